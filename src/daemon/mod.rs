@@ -1,0 +1,1 @@
+//! The pipeline of threads, its configuration, and the live page.

@@ -1,0 +1,1 @@
+//! Messages, recordings, data sets and model files. It knows nothing of sockets.

@@ -1,0 +1,5 @@
+//! The mathematics: positive definite matrices and fixed-rank shapes. It knows nothing of skeletons.
+
+pub mod dense;
+pub mod fixed_rank;
+pub mod spd;

@@ -1,0 +1,1 @@
+//! Regularised Gram matrices: four distances and their means, in low-rank form.

@@ -1,0 +1,5 @@
+//! The `gramline` command.
+
+fn main() -> std::process::ExitCode {
+    gramline::cli::main()
+}

@@ -1,0 +1,1 @@
+//! A simulated person who gives UAV signals, idles, walks and fidgets.

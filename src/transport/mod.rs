@@ -1,0 +1,1 @@
+//! ZeroMQ sockets that reconnect and are bounded. It knows nothing of what the messages mean.

@@ -1,0 +1,1 @@
+//! Tests of fixed_rank.

@@ -1,0 +1,8 @@
+//! `gramline import`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> anyhow::Result<()> {
+    Err(super::usage("not built yet"))
+}

@@ -1,0 +1,157 @@
+"""Fixtures for the tests that drive the real binary from Python.
+
+GRAMLINE names the binary, and GRAMLINE_DATA the folder of real recordings.
+"""
+
+import csv
+import gzip
+import os
+import socket
+import subprocess
+from pathlib import Path
+
+import pytest
+import zmq
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture(scope="session")
+def binary():
+    path = Path(os.environ.get("GRAMLINE", ROOT / "target/release/gramline")).resolve()
+    assert path.is_file(), f"there is no binary at {path}: build it, or set GRAMLINE"
+    return path
+
+
+@pytest.fixture(scope="session")
+def data():
+    path = Path(os.environ.get("GRAMLINE_DATA", ROOT.parent / "shared/data")).resolve()
+    assert path.is_dir(), f"there are no recordings at {path}: set GRAMLINE_DATA"
+    return path
+
+
+@pytest.fixture(scope="session")
+def free_port():
+    """Call it for a loopback port that is free, and that no other test was given."""
+    given = set()
+
+    def find(kind=socket.SOCK_STREAM):
+        while True:
+            with socket.socket(socket.AF_INET, kind) as probe:
+                probe.bind(("127.0.0.1", 0))
+                port = probe.getsockname()[1]
+            if port not in given:
+                given.add(port)
+                return port
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def free_endpoint(free_port):
+    return lambda: f"tcp://127.0.0.1:{free_port()}"
+
+
+@pytest.fixture
+def context():
+    """A ZeroMQ context whose sockets are closed after the test."""
+    made = zmq.Context()
+    yield made
+    made.destroy(linger=0)
+
+
+@pytest.fixture(scope="session")
+def gramline(binary):
+    """Runs a command that must succeed to its end, and returns its standard output."""
+
+    def run(*args, timeout=300, **options):
+        command = [binary, *map(str, args)]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False, **options)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+class Process(subprocess.Popen):
+    """A child whose standard error is kept in a file."""
+
+    def __init__(self, command, log, **options):
+        self.log_file = log
+        with log.open("wb") as stderr:
+            super().__init__([str(word) for word in command], stderr=stderr, **options)
+
+    def log(self):
+        return self.log_file.read_text()
+
+    def stop(self):
+        """Sends SIGTERM, and returns the exit code."""
+        self.terminate()
+        return self.wait(timeout=20)
+
+    def memory(self):
+        """Resident megabytes."""
+        pages = int(Path(f"/proc/{self.pid}/statm").read_text().split()[1])
+        return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+@pytest.fixture
+def spawn(binary, tmp_path):
+    """Starts gramline, or another `program`, and kills it after the test if it still runs."""
+    started = []
+
+    def start(*args, program=binary, **options):
+        started.append(Process([program, *args], tmp_path / f"stderr-{len(started)}.log", **options))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+        print(process.args, process.log()[-4000:], sep="\n")
+
+
+@pytest.fixture(scope="session")
+def held_out(gramline, data, tmp_path_factory):
+    """Trains on a real data set without its first subject, once a session.
+
+    Returns the model's path and that subject's rows of labels.csv, with absolute paths.
+    """
+    trained = {}
+
+    def train(name, *flags):
+        if (name, flags) not in trained:
+            with (data / name / "labels.csv").open(newline="") as file:
+                rows = [{**row, "recording": str(data / name / row["recording"])} for row in csv.DictReader(file)]
+            subject = rows[0]["subject"]
+            folder = tmp_path_factory.mktemp(name)
+            with (folder / "labels.csv").open("w", newline="") as file:
+                writer = csv.DictWriter(file, rows[0].keys())
+                writer.writeheader()
+                writer.writerows(row for row in rows if row["subject"] != subject)
+            gramline("train", folder, "-o", folder / "model", *flags)
+            trained[name, flags] = folder / "model", [row for row in rows if row["subject"] == subject]
+        return trained[name, flags]
+
+    return train
+
+
+@pytest.fixture(scope="session")
+def table_frames():
+    """Reads a gzipped table, whose columns are in the order of `layout`, as native frames."""
+
+    def read(path, layout):
+        with gzip.open(path, "rt", newline="") as file:
+            table = csv.DictReader(file)
+            names = [column[:-2] for column in table.fieldnames if column.endswith("_x")]
+            axes = [axis for axis in "xyz" if f"{names[0]}_{axis}" in table.fieldnames]
+            frames = []
+            for row in table:
+                joints = [[float(row[f"{n}_{axis}"]) for axis in axes] if row[f"{n}_x"] else None for n in names]
+                person = {"joints": joints}
+                if f"{names[0]}_confidence" in row:
+                    person["confidence"] = [float(row[f"{n}_confidence"] or 0) for n in names]
+                frames.append({"t": float(row["t"]), "layout": layout, "people": [person] if any(joints) else []})
+        return frames
+
+    return read

@@ -1,58 +1,202 @@
 //! One stream: frames in, events out.
-#![allow(unused_variables)]
 
 use std::sync::Arc;
 
-use super::{EndReason, Event, Model, Pace, Watcher};
-use crate::skeleton::{Camera, Frame, PersonId};
+use super::{EndReason, Event, EventKind, Model, Pace, Watcher};
+use crate::skeleton::{Camera, Frame, PersonId, Pose, Scene, SceneError};
+
+/// So many watchers are kept for the next body, so that flickering phantoms do not each build one.
+const SPARE_WATCHERS: usize = 4;
 
 /// Why a frame was not used.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
-    /// Its time is repeated, out of order or wild.
+    /// Its time is repeated, out of order, wild, or not in seconds.
     #[error("{0}")]
     Time(String),
-    /// Its layout lacks joints, or depth, that the model needs.
+    /// Its layout lacks joints, or depth, that the model needs; or it holds too many people.
     #[error("{0}")]
     Layout(String),
+}
+
+impl From<SceneError> for Refusal {
+    fn from(error: SceneError) -> Self {
+        match error {
+            SceneError::Time(_) | SceneError::Restart { .. } => Self::Time(error.to_string()),
+            SceneError::Layout(_) | SceneError::Crowd(_) => Self::Layout(error.to_string()),
+        }
+    }
 }
 
 /// One person whom a [`Recognizer`] follows.
 pub struct Person {
     /// The publisher's id or the tracker's.
     pub id: PersonId,
-    /// Where they stand in the last frame's `people`, if they are in it.
+    /// Where they stand in the `people` of the last frame that was used, if they are in it.
     pub body: Option<usize>,
     /// The time of the last frame in which their joints changed.
     pub fresh: f64,
     /// Their active label and scores.
     pub watcher: Watcher,
+    /// Their track.
+    serial: u64,
+    /// The last label that started, and when.
+    last: Option<(Arc<str>, f64)>,
+}
+
+impl Person {
+    fn report(&self, t: f64, kind: Option<EventKind>, events: &mut Vec<Event>) {
+        events.extend(kind.map(|kind| Event { t, person: Some(self.id.clone()), kind }));
+    }
+
+    fn interrupt(&mut self, t: f64, reason: EndReason, events: &mut Vec<Event>) {
+        let end = self.watcher.interrupt(reason);
+        self.report(t, end, events);
+    }
+
+    fn lose(&mut self, t: f64, events: &mut Vec<Event>) {
+        self.interrupt(t, EndReason::Lost, events);
+        self.report(t, Some(EventKind::Lost { last: self.last.clone() }), events);
+    }
+
+    fn watch(&mut self, t: f64, pose: &Pose, pace: Pace, events: &mut Vec<Event>) {
+        self.watcher.push(t, pose, pace, &mut |kind| {
+            if let EventKind::Start { label, .. } = &kind {
+                self.last = Some((label.clone(), t));
+            }
+            events.push(Event { t, person: Some(self.id.clone()), kind });
+        });
+    }
 }
 
 /// Recognises gestures in one stream.
 pub struct Recognizer {
+    model: Arc<Model>,
+    scene: Scene,
     people: Vec<Person>,
+    /// Tracks that may be phantoms. Their windows fill, but nothing is decided.
+    newcomers: Vec<(u64, Watcher)>,
+    spare: Vec<Watcher>,
+    pose: Pose,
+    /// The last label that anyone started, and when.
+    last: Option<(Arc<str>, f64)>,
 }
 
 impl Recognizer {
     /// A recogniser that has seen nothing.
     pub fn new(model: Arc<Model>, camera: Camera) -> Self {
-        Self { people: Vec::new() }
+        Self {
+            scene: Scene::new(model.rig.clone(), camera),
+            model,
+            people: Vec::new(),
+            newcomers: Vec::new(),
+            spare: Vec::new(),
+            pose: Pose::new(),
+            last: None,
+        }
     }
 
     /// Takes the next frame, and appends what it decides to `events`.
+    ///
+    /// A frame that is refused can still give events: it may show that someone is gone.
     pub fn push(&mut self, frame: &Frame, pace: Pace, events: &mut Vec<Event>) -> Result<(), Refusal> {
+        let before = self.now();
+        let taken = self.scene.push(frame);
+        self.dismiss(before.unwrap_or_default(), events);
+        let t = taken?;
+        self.watch(t, frame, pace, events);
         Ok(())
     }
 
+    /// Lets go of those whose track has ended. `t` is the time of the frame before this one, which
+    /// may be on another clock or long after.
+    fn dismiss(&mut self, t: f64, events: &mut Vec<Event>) {
+        let tracks = self.scene.tracks();
+        let track = |serial| tracks.binary_search_by_key(&serial, |track| track.serial).ok();
+        self.people.retain_mut(|person| {
+            let followed = track(person.serial).is_some();
+            if !followed {
+                person.lose(t, events);
+            }
+            followed
+        });
+        for (_, mut watcher) in self.newcomers.extract_if(.., |(serial, _)| track(*serial).is_none()) {
+            if self.spare.len() < SPARE_WATCHERS {
+                watcher.interrupt(EndReason::Lost);
+                self.spare.push(watcher);
+            }
+        }
+    }
+
+    /// Shows each track's body to its watcher: a pose with no joints, if the frame does not have it.
+    fn watch(&mut self, t: f64, frame: &Frame, pace: Pace, events: &mut Vec<Event>) {
+        for track in self.scene.tracks() {
+            self.scene.pose(track.body.map(|body| &frame.people[body]), &mut self.pose);
+            let serial = track.serial;
+            let place = match self.people.iter().position(|person| person.serial == serial) {
+                Some(place) => place,
+                None => {
+                    let mut watcher = match self.newcomers.iter().position(|(other, _)| *other == serial) {
+                        Some(place) => self.newcomers.swap_remove(place).1,
+                        None => self.spare.pop().unwrap_or_else(|| Watcher::new(self.model.clone())),
+                    };
+                    let Some(id) = track.id.clone() else {
+                        watcher.push(t, &self.pose, Pace::Skip, &mut |_| {});
+                        self.newcomers.push((serial, watcher));
+                        continue;
+                    };
+                    self.people.push(Person { id, body: None, fresh: t, watcher, serial, last: None });
+                    self.people.len() - 1
+                }
+            };
+            let person = &mut self.people[place];
+            (person.body, person.fresh) = (track.body, track.fresh);
+            person.watch(t, &self.pose, pace, events);
+            if person.last.as_ref().is_some_and(|(_, started)| *started == t) {
+                self.last.clone_from(&person.last);
+            }
+        }
+    }
+
     /// Goes on with another model. Active labels end, and people keep their ids.
-    pub fn set_model(&mut self, model: Arc<Model>, events: &mut Vec<Event>) {}
+    pub fn set_model(&mut self, model: Arc<Model>, events: &mut Vec<Event>) {
+        let t = self.now().unwrap_or_default();
+        for person in &mut self.people {
+            person.interrupt(t, EndReason::Model, events);
+            person.watcher = Watcher::new(model.clone());
+        }
+        self.newcomers.clear();
+        self.spare.clear();
+        self.scene.set_rig(model.rig.clone());
+        self.model = model;
+    }
 
     /// Ends the stream. With [`EndReason::Lost`], every person and the stream are reported lost.
-    pub fn close(&mut self, reason: EndReason, events: &mut Vec<Event>) {}
+    ///
+    /// Frames may follow, on any clock. The people in them get new numbers.
+    pub fn close(&mut self, reason: EndReason, events: &mut Vec<Event>) {
+        let t = self.now().unwrap_or_default();
+        for mut person in self.people.drain(..) {
+            match reason {
+                EndReason::Lost => person.lose(t, events),
+                _ => person.interrupt(t, reason, events),
+            }
+        }
+        let last = self.last.take();
+        if reason == EndReason::Lost {
+            events.push(Event { t, person: None, kind: EventKind::Lost { last } });
+        }
+        self.newcomers.clear();
+        self.scene.clear();
+    }
 
-    /// The people being followed.
+    /// The people being followed. A body joins them once it has been seen for a fifth of a second.
     pub fn people(&self) -> &[Person] {
         &self.people
+    }
+
+    /// The time, in seconds, of the last frame whose time was believed.
+    pub fn now(&self) -> Option<f64> {
+        self.scene.now()
     }
 }

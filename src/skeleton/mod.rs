@@ -1,11 +1,26 @@
 //! From a publisher's frames to each person's poses. It knows nothing of recognition.
 
+mod anatomy;
+mod camera;
+mod clock;
 mod frame;
 mod layout;
+mod mapping;
+mod performer;
 mod pose;
+pub(crate) mod resample;
 mod scene;
+mod tracker;
 
+pub use anatomy::{bones, is_face_detail, is_trunk, mirror_name, mirror_partners, parents};
+pub use camera::{Camera, TimeUnit};
+pub use clock::TimeError;
 pub use frame::{Body, Dims, Frame, Joint, PersonId, Point};
-pub use layout::{Axes, Layout, Layouts};
+pub use layout::{Axes, Layout, LayoutError, LayoutSpec, Layouts, MAX_JOINTS};
+pub use mapping::{Mapping, MappingError};
+pub use performer::performer;
 pub use pose::{Clip, Motion, Pose, Rig};
-pub use scene::Camera;
+pub use resample::*;
+pub(crate) use scene::Scene;
+pub use scene::SceneError;
+pub use tracker::MAX_PEOPLE;

@@ -1,0 +1,1 @@
+//! The model of the UAV signals that is learned from the signaller.

@@ -1,0 +1,1 @@
+//! One person's poses at a steady rate.

@@ -1,1 +1,6 @@
-//! Tests of fixed_rank.
+//! Fixed-rank shapes and trajectories, against their literal formulas and against tslearn.
+
+mod alignment;
+mod metric;
+mod oracle;
+mod spline;

@@ -55,8 +55,13 @@ pub fn set_product_f32(out: MatMut<'_, f32>, a: MatRef<'_, f32>, b: MatRef<'_, f
 
 /// A Aᵀ, for half the work of a product. Pass `a.transpose()` for AᵀA.
 pub fn outer(a: MatRef<'_, f64>) -> DMatrix<f64> {
+    symmetric_product(a, a.transpose())
+}
+
+/// A B where that is known to be symmetric, for half the work.
+pub fn symmetric_product(a: MatRef<'_, f64>, b: MatRef<'_, f64>) -> DMatrix<f64> {
     let mut out = DMatrix::zeros(a.nrows(), a.nrows());
-    add_lower_product(view_mut(&mut out), 1.0, a, a.transpose());
+    add_lower_product(view_mut(&mut out), 1.0, a, b);
     out.fill_upper_triangle_with_lower_triangle();
     out
 }
@@ -172,10 +177,7 @@ impl Eigen {
         for (mut column, &value) in scaled.column_iter_mut().zip(&self.values) {
             column *= f(value);
         }
-        let mut out = DMatrix::zeros(scaled.nrows(), scaled.nrows());
-        add_lower_product(view_mut(&mut out), 1.0, view(&scaled), view(&self.vectors).transpose());
-        out.fill_upper_triangle_with_lower_triangle();
-        out
+        symmetric_product(view(&scaled), view(&self.vectors).transpose())
     }
 }
 

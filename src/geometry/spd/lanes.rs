@@ -1,0 +1,218 @@
+//! The vector kernels of the live path. Instructions are chosen at run time.
+
+use std::ops::{Deref, DerefMut};
+
+use nalgebra::DMatrix;
+use pulp::{Arch, Simd, WithSimd};
+
+pub(super) const LANES: usize = 16;
+/// The columns of a [`Form`] that are read together.
+const PANEL: usize = 4;
+/// The entries of one row that [`weighted_products`] sums at once.
+pub(super) const STRIP: usize = 8;
+
+/// One cache line, and one to four vector registers.
+pub(super) type Lanes = [f32; LANES];
+
+/// Lanes that begin on cache lines.
+pub(super) struct Lines {
+    numbers: Vec<f32>,
+    start: usize,
+}
+
+impl Lines {
+    pub fn zeros(lines: usize) -> Self {
+        let mut numbers = vec![0.0; (lines + 1) * LANES];
+        let start = numbers.as_ptr().align_offset(size_of::<Lanes>()) % LANES;
+        numbers.truncate(start + lines * LANES);
+        Self { numbers, start }
+    }
+}
+
+impl Deref for Lines {
+    type Target = [Lanes];
+
+    fn deref(&self) -> &[Lanes] {
+        self.numbers[self.start..].as_chunks().0
+    }
+}
+
+impl DerefMut for Lines {
+    fn deref_mut(&mut self) -> &mut [Lanes] {
+        self.numbers[self.start..].as_chunks_mut().0
+    }
+}
+
+/// Where row `i` begins in a lower triangle that is packed row by row; also the size of one of `i` rows.
+pub(super) const fn triangle(i: usize) -> usize {
+    i * (i + 1) / 2
+}
+
+/// sum += a · b, lane by lane.
+#[inline(always)]
+fn add_product<S: Simd>(simd: S, sum: &mut Lanes, a: &Lanes, b: &Lanes) {
+    let (sum, a, b) = (S::as_mut_simd_f32s(sum).0, S::as_simd_f32s(a).0, S::as_simd_f32s(b).0);
+    for i in 0..LANES / S::F32_LANES {
+        sum[i] = simd.mul_add_e_f32s(a[i], b[i], sum[i]);
+    }
+}
+
+#[inline(always)]
+fn total<S: Simd>(simd: S, lanes: &Lanes) -> f32 {
+    let parts = S::as_simd_f32s(lanes).0;
+    let mut sum = parts[0];
+    for &part in &parts[1..] {
+        sum = simd.add_f32s(sum, part);
+    }
+    simd.reduce_sum_f32s(sum)
+}
+
+/// A symmetric matrix A = T + Tᵀ, of which the upper triangle T is stored in the order in which it
+/// is read: panel by panel, and within a panel from the top, one line of each column in turn.
+pub(super) struct Form(Lines);
+
+impl Form {
+    pub fn new(matrix: &DMatrix<f64>) -> Self {
+        let size = matrix.nrows();
+        let height = |panel: usize| panel * PANEL / LANES + 1;
+        let mut lines = Lines::zeros((0..size.div_ceil(PANEL)).map(|panel| PANEL * height(panel)).sum());
+        let mut first = 0;
+        for (panel, columns) in matrix.as_slice().chunks(PANEL * size).enumerate() {
+            for (k, column) in columns.chunks(size).enumerate() {
+                let j = panel * PANEL + k;
+                for (i, &entry) in column[..=j].iter().enumerate() {
+                    let entry = if i == j { 0.5 * entry } else { entry };
+                    lines[first + i / LANES * PANEL + k][i % LANES] = entry as f32;
+                }
+            }
+            first += PANEL * height(panel);
+        }
+        Self(lines)
+    }
+
+    /// y = A x, reading each number of A once. Both are padded with zeros to whole lines.
+    pub fn apply(&self, x: &[Lanes], y: &mut [Lanes]) {
+        Arch::new().dispatch(Apply { panels: self.0.as_chunks().0, x, y });
+    }
+}
+
+struct Apply<'a> {
+    panels: &'a [[Lanes; PANEL]],
+    x: &'a [Lanes],
+    y: &'a mut [Lanes],
+}
+
+impl WithSimd for Apply<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { mut panels, x, y } = self;
+        y.fill([0.0; LANES]);
+        let mut j = 0;
+        while let Some((panel, rest)) = panels.split_at_checked(j / LANES + 1) {
+            let own = &x.as_flattened()[j..j + PANEL];
+            let own = [[own[0]; LANES], [own[1]; LANES], [own[2]; LANES], [own[3]; LANES]];
+            let mut dots = [[0.0; LANES]; PANEL];
+            for ((columns, x), y) in panel.iter().zip(x).zip(y.iter_mut()) {
+                let mut sum = *y;
+                for k in 0..PANEL {
+                    add_product(simd, &mut sum, &columns[k], &own[k]);
+                    add_product(simd, &mut dots[k], &columns[k], x);
+                }
+                *y = sum;
+            }
+            for (y, dot) in y.as_flattened_mut()[j..j + PANEL].iter_mut().zip(&dots) {
+                *y += total(simd, dot);
+            }
+            (panels, j) = (rest, j + PANEL);
+        }
+    }
+}
+
+/// log det(I + scale · G) for sixteen positive semidefinite G of `size` rows at once, one in each
+/// lane of a packed lower triangle, which is overwritten.
+pub(super) fn log_dets(packed: &mut [Lanes], size: usize, scale: f32) -> [f64; LANES] {
+    Arch::new().dispatch(LogDets { packed, size, scale })
+}
+
+struct LogDets<'a> {
+    packed: &'a mut [Lanes],
+    size: usize,
+    scale: f32,
+}
+
+impl WithSimd for LogDets<'_> {
+    type Output = [f64; LANES];
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        let Self { packed, size, scale } = self;
+        for entry in packed[..triangle(size)].as_flattened_mut() {
+            *entry *= scale;
+        }
+        let (mut logs, mut product) = ([0.0; LANES], [1.0; LANES]);
+        for i in (0..size).rev() {
+            let (above, row) = packed.split_at_mut(triangle(i));
+            let mut minus_inverse = [0.0; LANES];
+            for lane in 0..LANES {
+                // No pivot is below 1 but by rounding.
+                let pivot = 1.0 + row[i][lane].max(0.0);
+                product[lane] *= f64::from(pivot);
+                minus_inverse[lane] = -1.0 / pivot;
+            }
+            for j in 0..i {
+                let mut factor = [0.0; LANES];
+                add_product(simd, &mut factor, &row[j], &minus_inverse);
+                for (entry, own) in above[triangle(j)..triangle(j + 1)].iter_mut().zip(&*row) {
+                    add_product(simd, entry, &factor, own);
+                }
+            }
+            // A product of sixteen pivots is far from overflow, and a logarithm is slow.
+            if i % 16 == 0 {
+                for lane in 0..LANES {
+                    logs[lane] += std::mem::replace(&mut product[lane], 1.0).ln();
+                }
+            }
+        }
+        logs
+    }
+}
+
+/// packed += Σₖ weightsₖ · zₖ zₖᵀ, with other weights in each lane. Each zₖ has `size` numbers,
+/// and is padded to whole strips.
+pub(super) fn weighted_products(packed: &mut [Lanes], size: usize, z: &[f32], weights: &[Lanes]) {
+    Arch::new().dispatch(WeightedProducts { packed, size, z, weights });
+}
+
+struct WeightedProducts<'a> {
+    packed: &'a mut [Lanes],
+    size: usize,
+    z: &'a [f32],
+    weights: &'a [Lanes],
+}
+
+impl WithSimd for WeightedProducts<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let Self { packed, size, z, weights } = self;
+        let (z, strips) = (z.as_chunks::<STRIP>().0, size.div_ceil(STRIP));
+        for i in 0..size {
+            for (strip, entries) in packed[triangle(i)..triangle(i + 1)].chunks_mut(STRIP).enumerate() {
+                let mut sums = [[0.0; LANES]; STRIP];
+                for (z, weight) in z.chunks_exact(strips).zip(weights) {
+                    let mut factor = [0.0; LANES];
+                    add_product(simd, &mut factor, weight, &[z[i / STRIP][i % STRIP]; LANES]);
+                    for (sum, &other) in sums.iter_mut().zip(&z[strip]) {
+                        add_product(simd, sum, &factor, &[other; LANES]);
+                    }
+                }
+                for (entry, sum) in entries.iter_mut().zip(sums) {
+                    add_product(simd, entry, &sum, &[1.0; LANES]);
+                }
+            }
+        }
+    }
+}

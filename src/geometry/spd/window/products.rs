@@ -1,0 +1,161 @@
+//! HᵀA H for every form A, kept up to date as H slides.
+//!
+//! Column number j of the stream has slot j mod s. A new column overwrites the row and the column
+//! of its slot and nothing is subtracted, so nothing drifts. Determinants and traces do not depend
+//! on the order of the slots.
+
+use std::ops::Range;
+
+use ringbuf::HeapRb;
+
+use crate::geometry::dense::{self, MatMut, MatRef};
+use crate::geometry::spd::lanes::{LANES, Lanes, Lines, triangle};
+use crate::geometry::spd::{Bank, Hankel};
+
+/// The lane of HᵀH.
+pub const KERNEL: usize = 0;
+/// The lane of HᵀH / 2.
+pub const HALF_KERNEL: usize = 1;
+/// The lane of the bank's first form.
+pub const FIRST_FORM: usize = 2;
+
+pub struct Products {
+    hankel: Hankel,
+    /// s, the most columns.
+    slots: usize,
+    ring: HeapRb<f32>,
+    /// The ring's samples in one piece, as of the last update.
+    series: Vec<f32>,
+    /// The samples pushed since the window was empty.
+    pushed: u64,
+    /// The columns whose products have been computed or skipped.
+    done: u64,
+    /// For each group of sixteen lanes, a packed lower triangle over the slots.
+    triangles: Lines,
+    /// A h for each lane, where h is the new column.
+    images: Lines,
+    /// HᵀA h, with the lanes of one column together.
+    row: Lines,
+}
+
+impl Products {
+    pub fn new(bank: &Bank, slots: usize) -> Self {
+        let (hankel, lanes) = (bank.hankel, FIRST_FORM + bank.forms.len());
+        let numbers = (slots + hankel.rows - 1) * hankel.width;
+        Self {
+            hankel,
+            slots,
+            ring: HeapRb::new(numbers),
+            series: vec![0.0; numbers],
+            pushed: 0,
+            done: 0,
+            triangles: Lines::zeros(lanes.div_ceil(LANES) * triangle(slots)),
+            images: Lines::zeros(lanes * hankel.size().div_ceil(LANES)),
+            row: Lines::zeros(lanes.div_ceil(LANES) * slots),
+        }
+    }
+
+    pub fn push(&mut self, sample: &[f32]) {
+        assert_eq!(sample.len(), self.hankel.width, "the width of a sample");
+        self.ring.push_slice_overwrite(sample);
+        self.pushed += 1;
+    }
+
+    pub fn clear(&mut self) {
+        self.ring.clear();
+        (self.pushed, self.done) = (0, 0);
+    }
+
+    /// The numbers of the columns in the window.
+    fn span(&self) -> Range<u64> {
+        let end = (self.pushed + 1).saturating_sub(self.hankel.rows as u64);
+        end.saturating_sub(self.slots as u64)..end
+    }
+
+    pub fn columns(&self) -> usize {
+        let span = self.span();
+        (span.end - span.start) as usize
+    }
+
+    /// The slot of the oldest column.
+    fn oldest(&self) -> usize {
+        (self.span().start % self.slots as u64) as usize
+    }
+
+    /// Computes the products of every column that has come since the last update.
+    pub fn update(&mut self, bank: &Bank) {
+        self.ring.peek_slice(&mut self.series);
+        let span = self.span();
+        for column in self.done.max(span.start)..span.end {
+            self.add_column(bank, (column - span.start) as usize);
+        }
+        self.done = span.end;
+    }
+
+    fn add_column(&mut self, bank: &Bank, column: usize) {
+        let (size, lanes, oldest) = (self.hankel.size(), FIRST_FORM + bank.forms.len(), self.oldest());
+        let (height, groups) = (size.div_ceil(LANES), lanes.div_ceil(LANES));
+        let (h, rest) = self.images.split_at_mut(height);
+        let (half, images) = rest.split_at_mut(height);
+        h.as_flattened_mut()[..size].copy_from_slice(&self.series[column * self.hankel.width..][..size]);
+        half.as_flattened_mut().iter_mut().zip(h.as_flattened()).for_each(|(half, h)| *half = 0.5 * h);
+        for (form, image) in bank.forms.iter().zip(images.chunks_exact_mut(height)) {
+            form.apply(h, image);
+        }
+
+        let images = MatRef::from_column_major_slice(self.images.as_flattened(), height * LANES, lanes);
+        let row = MatMut::from_column_major_slice_mut(self.row.as_flattened_mut(), groups * LANES, self.slots);
+        dense::set_product_f32(
+            row.submatrix_mut(0, 0, lanes, column + 1),
+            images.subrows(0, size).transpose(),
+            self.hankel.matrix(&self.series, column + 1),
+        );
+
+        let own = (oldest + column) % self.slots;
+        for (other, lines) in self.row.chunks_exact(groups).take(column + 1).enumerate() {
+            let at = position(own, (oldest + other) % self.slots);
+            for (packed, line) in self.triangles.chunks_exact_mut(triangle(self.slots)).zip(lines) {
+                packed[at] = *line;
+            }
+        }
+    }
+
+    /// H, with the oldest column first.
+    pub fn hankel(&self) -> MatRef<'_, f32> {
+        self.hankel.matrix(&self.series, self.columns())
+    }
+
+    /// The packed triangle of each group of lanes, over the slots in use.
+    pub fn groups(&self) -> impl Iterator<Item = &[Lanes]> {
+        self.triangles.chunks_exact(triangle(self.slots)).map(|packed| &packed[..triangle(self.columns())])
+    }
+
+    /// One lane's product of two slots.
+    pub fn entry(&self, lane: usize, i: usize, j: usize) -> f32 {
+        self.triangles[lane / LANES * triangle(self.slots) + position(i, j)][lane % LANES]
+    }
+
+    /// The product of two columns of [`Products::hankel`].
+    pub fn kernel_by_age(&self, i: usize, j: usize) -> f32 {
+        let oldest = self.oldest();
+        self.entry(KERNEL, (oldest + i) % self.slots, (oldest + j) % self.slots)
+    }
+
+    pub fn trace(&self, lane: usize) -> f64 {
+        (0..self.columns()).map(|i| f64::from(self.entry(lane, i, i))).sum()
+    }
+
+    /// ‖HᵀH‖_F.
+    pub fn kernel_norm(&self) -> f64 {
+        let (packed, square) = (&self.triangles[..], |line: &Lanes| f64::from(line[KERNEL]).powi(2));
+        let row = |i: usize| {
+            let row = &packed[triangle(i)..triangle(i + 1)];
+            2.0 * row[..i].iter().map(square).sum::<f64>() + square(&row[i])
+        };
+        (0..self.columns()).map(row).sum::<f64>().sqrt()
+    }
+}
+
+fn position(i: usize, j: usize) -> usize {
+    triangle(i.max(j)) + i.min(j)
+}

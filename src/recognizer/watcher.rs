@@ -1,10 +1,13 @@
 //! One person: poses in, events out.
-#![allow(unused_variables)]
 
 use std::sync::Arc;
 
-use super::{EndReason, EventKind, Model, Score};
-use crate::skeleton::Point;
+use super::auto::AutoWindow;
+use super::decider::Decider;
+use super::hankel::HankelWindow;
+use super::trajectory::TrajectoryWindow;
+use super::{Classifier, EndReason, EventKind, Model, Score};
+use crate::skeleton::{Point, Resampler, Tick};
 
 /// How much work a frame gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,29 +30,132 @@ pub enum Silence {
 }
 
 /// Follows one person's poses, and says when a gesture starts and ends.
-pub struct Watcher {}
+pub struct Watcher {
+    resampler: Resampler,
+    state: State,
+}
+
+/// All that follows the resampler.
+struct State {
+    model: Arc<Model>,
+    window: Window,
+    decider: Decider,
+    scores: Vec<Score>,
+    scored: bool,
+    missing: Vec<bool>,
+    /// The onset of the active label.
+    since: f64,
+}
+
+enum Window {
+    Auto(Box<AutoWindow>),
+    Hankel(Box<HankelWindow>),
+    Trajectory(Box<TrajectoryWindow>),
+}
+
+/// Runs `$body` on a window and the classifier that it was made for.
+macro_rules! with_method {
+    ($state:expr, |$window:ident, $classifier:ident| $body:expr) => {
+        match (&mut $state.window, &$state.model.classifier) {
+            (Window::Auto($window), Classifier::Auto($classifier)) => $body,
+            (Window::Hankel($window), Classifier::Hankel($classifier)) => $body,
+            (Window::Trajectory($window), Classifier::Trajectory($classifier)) => $body,
+            _ => unreachable!("a window is made from its model"),
+        }
+    };
+}
 
 impl Watcher {
     /// A watcher that has seen nothing.
     pub fn new(model: Arc<Model>) -> Self {
-        Self {}
+        let window = match &model.classifier {
+            Classifier::Auto(model) => Window::Auto(Box::new(AutoWindow::new(model))),
+            Classifier::Hankel(model) => Window::Hankel(Box::new(HankelWindow::new(model))),
+            Classifier::Trajectory(model) => Window::Trajectory(Box::new(TrajectoryWindow::new(model))),
+        };
+        let resampler = Resampler::new(model.rate);
+        let scores = vec![Score::default(); model.labels.len()];
+        let missing = vec![false; model.rig.joints.len()];
+        let decider = Decider::default();
+        Self {
+            resampler,
+            state: State { model, window, decider, scores, scored: false, missing, since: 0.0 },
+        }
     }
 
     /// Takes the pose at time `t`, which rises strictly. Events happen at `t`.
-    pub fn push(&mut self, t: f64, pose: &[Option<Point>], pace: Pace, emit: &mut dyn FnMut(EventKind)) {}
+    pub fn push(&mut self, t: f64, pose: &[Option<Point>], pace: Pace, emit: &mut dyn FnMut(EventKind)) {
+        let state = &mut self.state;
+        self.resampler.push(t, pose, &mut |tick| match tick {
+            Tick::Break => {
+                state.missing.fill(true);
+                state.forget(EndReason::Lost).into_iter().for_each(&mut *emit);
+            }
+            Tick::Pose(at, pose) => {
+                state.missing.iter_mut().zip(pose).for_each(|(missing, joint)| *missing = joint.is_none());
+                with_method!(state, |window, classifier| window.push(classifier, pose));
+                if pace != Pace::Skip {
+                    state.decide(at.min(t), pace, emit);
+                }
+            }
+        });
+    }
 
     /// Ends the active performance, if there is one, and forgets the poses.
     pub fn interrupt(&mut self, reason: EndReason) -> Option<EventKind> {
-        None
+        self.resampler.clear();
+        self.state.forget(reason)
     }
 
     /// The label being performed.
     pub fn active(&self) -> Option<&Arc<str>> {
-        None
+        self.state.decider.active().map(|label| &self.state.model.labels[label])
     }
 
     /// The scores of the last decision, or why there was none.
     pub fn scores(&self) -> Result<&[Score], Silence> {
-        Err(Silence::WarmingUp)
+        let State { model, scores, scored, missing, .. } = &self.state;
+        if *scored {
+            return Ok(scores);
+        }
+        let names = model.rig.joints.iter().zip(missing).filter(|(_, missing)| **missing);
+        let names: Vec<String> = names.map(|(name, _)| name.clone()).collect();
+        Err(if names.is_empty() { Silence::WarmingUp } else { Silence::MissingJoints(names) })
+    }
+}
+
+impl State {
+    fn decide(&mut self, t: f64, pace: Pace, emit: &mut dyn FnMut(EventKind)) {
+        let onset = with_method!(self, |window, classifier| window.score(classifier, &mut self.scores));
+        self.scored = onset.is_some();
+        let Some(onset) = onset else {
+            return self.abandon(EndReason::Lost).into_iter().for_each(emit);
+        };
+        if pace == Pace::Report {
+            emit(EventKind::Scores { labels: self.model.labels.clone(), scores: self.scores.clone() });
+        }
+        let change = self.decider.decide(t, &self.scores, &self.model.thresholds);
+        if let Some(label) = change.ended {
+            emit(self.end(label, EndReason::Finished));
+        }
+        if let Some(label) = change.started {
+            self.since = t - onset as f64 / self.model.rate;
+            let confidence = self.scores[label].confidence;
+            emit(EventKind::Start { label: self.model.labels[label].clone(), confidence, since: self.since });
+        }
+    }
+
+    fn end(&self, label: usize, reason: EndReason) -> EventKind {
+        EventKind::End { label: self.model.labels[label].clone(), since: self.since, reason }
+    }
+
+    fn abandon(&mut self, reason: EndReason) -> Option<EventKind> {
+        std::mem::take(&mut self.decider).active().map(|label| self.end(label, reason))
+    }
+
+    fn forget(&mut self, reason: EndReason) -> Option<EventKind> {
+        with_method!(self, |window, _classifier| window.clear());
+        self.scored = false;
+        self.abandon(reason)
     }
 }

@@ -174,7 +174,8 @@ impl Span<'_> {
             for (j, column) in gradient.as_mut_slice().chunks_mut(size).enumerate() {
                 for (i, entry) in column.iter_mut().enumerate() {
                     let (apart, ratio) = (mean.values[i] - mean.values[j], roots[i] / roots[j]);
-                    *entry *= AIRM_STEP * if apart.abs() < 1e-6 { 1.0 } else { apart / (ratio - 1.0 / ratio) };
+                    *entry *=
+                        AIRM_STEP * if apart.abs() < 1e-6 { 1.0 } else { apart / (ratio - 1.0 / ratio) };
                 }
             }
             Ok(Probe { merit: residual, residual, step: congruence(&gradient, view(&mean.vectors)) })

@@ -66,7 +66,8 @@ mod tests {
                 let nodes = spectrum.nodes_within(error);
                 for step in 0..=100 {
                     let x = spectrum.low * (spectrum.high / spectrum.low).powf(f64::from(step) / 100.0);
-                    let sum: f64 = nodes.iter().map(|n| n.weight * (x - 1.0) / ((1.0 + n.t) * (x + n.t))).sum();
+                    let sum: f64 =
+                        nodes.iter().map(|n| n.weight * (x - 1.0) / ((1.0 + n.t) * (x + n.t))).sum();
                     assert!((sum - x.ln()).abs() < error, "log {x} is {sum} with {} nodes", nodes.len());
                 }
             }

@@ -165,7 +165,12 @@ struct Spectrum {
 impl Spectrum {
     fn new(columns: usize) -> Self {
         let matrix = DMatrix::zeros(columns, columns);
-        Self { solver: EigenSolver::new(columns), values: vec![0.0; columns], vectors: matrix.clone(), matrix }
+        Self {
+            solver: EigenSolver::new(columns),
+            values: vec![0.0; columns],
+            vectors: matrix.clone(),
+            matrix,
+        }
     }
 
     fn decompose(&mut self, products: &Products, scale: f64) -> Result<(), SpdError> {

@@ -104,7 +104,8 @@ impl Products {
         }
 
         let images = MatRef::from_column_major_slice(self.images.as_flattened(), height * LANES, lanes);
-        let row = MatMut::from_column_major_slice_mut(self.row.as_flattened_mut(), groups * LANES, self.slots);
+        let row =
+            MatMut::from_column_major_slice_mut(self.row.as_flattened_mut(), groups * LANES, self.slots);
         dense::set_product_f32(
             row.submatrix_mut(0, 0, lanes, column + 1),
             images.subrows(0, size).transpose(),

@@ -50,7 +50,8 @@ impl Gate {
     /// Checks a gate that was read from outside.
     pub fn check(&self, classes: usize) -> Result<(), String> {
         let positive = |x: f32| x.is_finite() && x > 0.0;
-        let sound = |limits: &Limits| limits.fit.is_finite() && positive(limits.softness) && positive(limits.motion);
+        let sound =
+            |limits: &Limits| limits.fit.is_finite() && positive(limits.softness) && positive(limits.motion);
         if self.classes.len() != classes {
             Err(format!("it has {classes} labels and limits for {}", self.classes.len()))
         } else if !self.classes.iter().flatten().all(sound) {
@@ -63,7 +64,8 @@ impl Gate {
     /// Each class's limits, for people to read.
     pub fn describe(&self) -> String {
         let list = |of: fn(&Limits) -> f32| {
-            let figure = |limits: &Option<Limits>| limits.map_or("never".into(), |l| format!("{:.3}", of(&l)));
+            let figure =
+                |limits: &Option<Limits>| limits.map_or("never".into(), |l| format!("{:.3}", of(&l)));
             self.classes.iter().map(figure).join(" ")
         };
         format!("least fit {}; least motion {}", list(|limits| limits.fit), list(|limits| limits.motion))

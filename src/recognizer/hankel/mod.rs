@@ -82,7 +82,12 @@ pub struct HankelModel {
 }
 
 impl HankelModel {
-    pub(crate) fn new(embedding: Embedding, means: Vec<Gram>, resampled_means: Option<Vec<Gram>>, gate: Gate) -> Self {
+    pub(crate) fn new(
+        embedding: Embedding,
+        means: Vec<Gram>,
+        resampled_means: Option<Vec<Gram>>,
+        gate: Gate,
+    ) -> Self {
         Self { embedding, means, resampled_means, gate, bank: OnceLock::new() }
     }
 
@@ -101,7 +106,8 @@ impl HankelModel {
         let gram = self.embedding.gram(&poses)?;
         let divergences = metric.divergences(&gram, &self.means).ok()?;
         let motion = gate::motion(&poses, normaliser.width());
-        let sighting = sight(&divergences, metric.size_of(&gram), |class| metric.size_of(&self.means[class]), motion)?;
+        let sighting =
+            sight(&divergences, metric.size_of(&gram), |class| metric.size_of(&self.means[class]), motion)?;
         let mut scores = vec![Score::default(); self.means.len()];
         self.write_scores(&divergences, sighting, &mut scores);
         Some(scores)
@@ -153,7 +159,12 @@ impl HankelModel {
 
 /// The nearest class. Its fit is the cosine of the angle between the matrix and the mean, seen from
 /// the identity: unlike the divergence, it does not favour motions of low rank, such as none at all.
-fn sight(divergences: &[Divergence], own: f64, size_of: impl Fn(usize) -> f64, motion: f32) -> Option<Sighting> {
+fn sight(
+    divergences: &[Divergence],
+    own: f64,
+    size_of: impl Fn(usize) -> f64,
+    motion: f32,
+) -> Option<Sighting> {
     let (class, nearest) = divergences.iter().enumerate().min_by(|a, b| a.1.value.total_cmp(&b.1.value))?;
     let size = size_of(class);
     let fit = if own * size > 0.0 { (own + size - nearest.value) / (2.0 * (own * size).sqrt()) } else { 0.0 };

@@ -43,7 +43,8 @@ impl Normaliser {
     /// Writes the normalised pose, or returns `None` if a joint that it needs is missing.
     pub fn apply(&self, pose: &[Option<Point>], out: &mut [f32]) -> Option<()> {
         let dims = self.dims.count();
-        let offset = |link: &Link| Some(pose[link.joint]? - link.from.map_or(Some(Point::zeros()), |j| pose[j])?);
+        let offset =
+            |link: &Link| Some(pose[link.joint]? - link.from.map_or(Some(Point::zeros()), |j| pose[j])?);
         let (cos, sin) = match self.hips {
             Some((left, right)) => {
                 (pose[left]? - pose[right]?).xz().try_normalize(0.0).map_or((1.0, 0.0), |to| (to.x, to.y))
@@ -78,7 +79,9 @@ impl Normaliser {
     pub fn clip(&self, clip: Clip<'_>) -> Vec<f32> {
         let mut series = Vec::with_capacity(clip.poses.len() * self.width());
         let mut out = vec![0.0; self.width()];
-        for (frame, pose) in clip.poses.iter().enumerate().filter(|(_, pose)| pose.iter().any(Option::is_some)) {
+        for (frame, pose) in
+            clip.poses.iter().enumerate().filter(|(_, pose)| pose.iter().any(Option::is_some))
+        {
             if self.apply(pose, &mut out).or_else(|| self.apply(&bridged(clip, frame), &mut out)).is_some() {
                 series.extend_from_slice(&out);
             }

@@ -74,7 +74,8 @@ impl HankelWindow {
 
     fn onset(&self) -> usize {
         let poses = self.poses[..self.filled].chunks_exact(self.pose.len());
-        let energy = |(from, to): (&[f32], &[f32])| from.iter().zip(to).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
+        let energy =
+            |(from, to): (&[f32], &[f32])| from.iter().zip(to).map(|(a, b)| (a - b).powi(2)).sum::<f32>();
         let energies = poses.clone().zip(poses.skip(1)).map(energy);
         let mut allowance = BEFORE_ONSET * energies.clone().sum::<f32>();
         let still = energies.clone().take_while(|energy| {

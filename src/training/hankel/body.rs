@@ -52,7 +52,8 @@ fn dependable_joints(corpus: &Corpus) -> Result<Vec<usize>, TrainError> {
             counts.iter_mut().zip(pose).for_each(|(count, joint)| *count += usize::from(joint.is_some()));
         }
     }
-    let present = |&joint: &usize| seen.iter().all(|(all, counts)| counts[joint] as f64 >= PRESENCE * *all as f64);
+    let present =
+        |&joint: &usize| seen.iter().all(|(all, counts)| counts[joint] as f64 >= PRESENCE * *all as f64);
     let (face, body): (Vec<_>, Vec<_>) =
         (0..names.len()).filter(present).partition(|&joint| is_face_detail(&names[joint]));
     [body, face]

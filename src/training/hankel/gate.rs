@@ -61,13 +61,16 @@ pub(in crate::training) fn calibrate<M: Sync>(
         played.par_extend(trials.par_iter().filter(|trial| trial.half != half).map(play));
     }
     let run = (PERSISTENCE * rate / stride as f64).round() as usize + 1;
-    let evidence: Vec<Evidence> = (0..corpus.labels.len()).map(|class| Evidence::of(class, &played, run)).collect();
+    let evidence: Vec<Evidence> =
+        (0..corpus.labels.len()).map(|class| Evidence::of(class, &played, run)).collect();
     let spread = pooled_spread(&evidence);
     let classes: Vec<_> = evidence.iter().map(|evidence| evidence.limits(spread)).collect();
     let silent = corpus.labels.iter().zip(&classes).filter(|(_, limits)| limits.is_none());
     let silent = silent.map(|(label, _)| format!("{label:?}")).join(", ");
     if !silent.is_empty() {
-        log::warn!("never recognised in a held-out take, and so never reported live by this method: {silent}");
+        log::warn!(
+            "never recognised in a held-out take, and so never reported live by this method: {silent}"
+        );
     }
     Ok(Gate { classes })
 }
@@ -96,7 +99,8 @@ fn plan(corpus: &Corpus) -> (Vec<Trial>, [Vec<usize>; 2]) {
     }
     let pieces = corpus.background.iter().flat_map(|&whole| {
         let times = corpus.clip(whole).times;
-        let pieces = times.chunk_by(move |a, b| ((a - times[0]) / LONGEST).floor() == ((b - times[0]) / LONGEST).floor());
+        let pieces = times
+            .chunk_by(move |a, b| ((a - times[0]) / LONGEST).floor() == ((b - times[0]) / LONGEST).floor());
         pieces.map(move |times| Span { start: times[0], end: times[times.len() - 1], ..whole })
     });
     let pieces = pieces.map(|span| Trial { span, label: None, half: half_of(span), weight: 1.0 });
@@ -133,7 +137,8 @@ fn play(
         let decisions: Vec<usize> = (first..stretch.times.len()).step_by(stride).collect();
         for (sighting, &at) in watch(&stretch.poses, &decisions).into_iter().zip(&decisions) {
             let t = stretch.times[at];
-            let explained = |class| neighbours.iter().any(|take| take.label == class && near(t, t, take.span));
+            let explained =
+                |class| neighbours.iter().any(|take| take.label == class && near(t, t, take.span));
             seen.push(sighting.filter(|sighting| !explained(sighting.class)));
         }
         seen.push(None);
@@ -154,8 +159,10 @@ struct Evidence {
 
 impl Evidence {
     fn of(class: usize, played: &[(&Trial, Vec<Option<Sighting>>)], run: usize) -> Self {
-        let (own, others): (Vec<_>, Vec<_>) = played.iter().partition(|(trial, _)| trial.label == Some(class));
-        let most_motion = own.iter().filter_map(|(_, seen)| seen.iter().flatten().map(|s| s.motion).reduce(f32::max));
+        let (own, others): (Vec<_>, Vec<_>) =
+            played.iter().partition(|(trial, _)| trial.label == Some(class));
+        let most_motion =
+            own.iter().filter_map(|(_, seen)| seen.iter().flatten().map(|s| s.motion).reduce(f32::max));
         let motion = (0.5 * quantile(most_motion, 0.2).unwrap_or(0.0)).max(LEAST_MOTION);
         let held = |run: &[Option<Sighting>]| {
             let fits = run.iter().map(|seen| seen.filter(|s| s.class == class && s.motion >= motion));
@@ -191,7 +198,8 @@ impl Evidence {
             let hits = passing(&self.hits);
             hits / (hits + self.takes + COST_OF_FALSE * passing(&self.alarms))
         };
-        let candidates = (0..=STEPS).map(|step| lowest + (typical - lowest) * f32::from(step) / f32::from(STEPS));
+        let candidates =
+            (0..=STEPS).map(|step| lowest + (typical - lowest) * f32::from(step) / f32::from(STEPS));
         let fit = candidates.max_by(|&a, &b| score(a).total_cmp(&score(b)))?;
         Some(Limits { fit, softness: spread, motion: self.motion })
     }

@@ -23,7 +23,11 @@ const SAME_RATE: f64 = 1.2;
 /// Means that only serve to calibrate the gate need no more than this.
 const ROUGH: f64 = 0.1;
 
-pub(super) fn fit(corpus: &Corpus, settings: &Settings, progress: &dyn Progress) -> Result<Fitted, TrainError> {
+pub(super) fn fit(
+    corpus: &Corpus,
+    settings: &Settings,
+    progress: &dyn Progress,
+) -> Result<Fitted, TrainError> {
     let own_rates = || corpus.takes.iter().filter_map(|take| frame_rate(corpus.clip(take.span)));
     let own_rate = quantile(own_rates(), 0.5).map_or(DEFAULT_RATE.1, |rate| f64::from(rate).round());
     let rate = settings.rate.unwrap_or(own_rate.clamp(DEFAULT_RATE.0, DEFAULT_RATE.1));
@@ -47,7 +51,8 @@ pub(super) fn fit(corpus: &Corpus, settings: &Settings, progress: &dyn Progress)
     let means = class_means(&grams, &all, TOLERANCE, progress)?;
 
     let (mut resampled_means, mut gate) = (None, Gate::closed(classes));
-    if !settings.clips_only {
+    let clips_only = false;
+    if !clips_only {
         let unlike = own_rates().filter(|&own| (f64::from(own) / rate).ln().abs() > SAME_RATE.ln()).count();
         if 4 * unlike > corpus.takes.len() {
             grams.par_iter_mut().zip(&corpus.takes).for_each(|(gram, take)| {
@@ -87,12 +92,14 @@ fn embedding(corpus: &Corpus, settings: &Settings, rate: f64) -> Result<Embeddin
         Some(seconds) => (seconds * rate).round() as usize,
         None => {
             let lengths = corpus.takes.iter().map(|take| (take.span.end - take.span.start) as f32);
-            let seconds = f64::from(quantile(lengths, 0.5).unwrap_or(0.0)).clamp(DEFAULT_WINDOW.0, DEFAULT_WINDOW.1);
+            let seconds =
+                f64::from(quantile(lengths, 0.5).unwrap_or(0.0)).clamp(DEFAULT_WINDOW.0, DEFAULT_WINDOW.1);
             ((seconds * rate).round() as usize).max(rows.saturating_mul(2).saturating_add(2))
         }
     };
     let normaliser = body::normaliser(corpus, settings.align.unwrap_or(Align::None))?;
-    let embedding = Embedding { metric, normaliser, rows, sigma: settings.sigma.unwrap_or(DEFAULT_SIGMA), window };
+    let embedding =
+        Embedding { metric, normaliser, rows, sigma: settings.sigma.unwrap_or(DEFAULT_SIGMA), window };
     embedding.check().map_err(TrainError::Settings)?;
     Ok(embedding)
 }

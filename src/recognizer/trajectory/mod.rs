@@ -1,54 +1,130 @@
-//! The trajectory method.
-#![allow(unused_variables, dead_code)]
+//! Szczapa et al.'s method: trajectories of shapes, aligned by GAK or DTW, classified by an SVM.
+//!
+//! A clip is aligned whole with the training takes. A stream is aligned, a frame at a time, with a
+//! bounded set of short templates.
+
+mod clips;
+mod live;
+mod machine;
+mod shaper;
+
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::clips::{ClipClassifier, Rule, dissimilarity};
+pub(crate) use self::live::{Follower, LiveClassifier, MOST_TEMPLATES, MOST_WINDOW, Watch};
+pub(crate) use self::machine::{Duel, Machine, winner};
+pub(crate) use self::shaper::{Shaper, usual_step};
+use super::hankel::gate::Gate;
 use super::{Method, Score};
+use crate::geometry::fixed_rank::{Alignment, Metric, Templates, Trajectory};
 use crate::skeleton::{Clip, Point, Rig};
 
 /// What the method learned.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct TrajectoryModel {}
+pub struct TrajectoryModel {
+    pub(crate) clips: ClipClassifier,
+    pub(crate) live: LiveClassifier,
+    pub(crate) gate: Gate,
+}
 
 impl TrajectoryModel {
     pub(super) fn method(&self) -> Method {
-        todo!()
+        match self.clips.alignment {
+            Alignment::Gak { .. } => Method::Gak,
+            Alignment::Dtw => Method::Dtw,
+        }
     }
 
     pub(super) fn classify(&self, clip: Clip<'_>) -> Option<Vec<Score>> {
-        todo!()
+        self.clips.classify(clip)
     }
 
     pub(super) fn settings(&self) -> Vec<(&'static str, String)> {
-        todo!()
+        let mut settings = self.clips.settings();
+        settings.extend(self.live.settings());
+        settings.push(("gate", self.gate.describe()));
+        settings
     }
 
     pub(super) fn check(&self, rig: &Rig, classes: usize) -> Result<(), String> {
-        todo!()
+        self.clips.check(rig, classes)?;
+        self.live.check(rig, classes)?;
+        self.gate.check(classes)
+    }
+}
+
+/// Stored trajectories, laid out for this processor when first used.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Bank {
+    trajectories: Vec<Trajectory>,
+    #[serde(skip)]
+    templates: OnceLock<Arc<Templates>>,
+}
+
+impl Bank {
+    pub(crate) fn new(trajectories: Vec<Trajectory>) -> Self {
+        Self { trajectories, templates: OnceLock::new() }
+    }
+
+    fn len(&self) -> usize {
+        self.trajectories.len()
+    }
+
+    fn templates(&self, metric: Metric) -> &Templates {
+        let lay_out = || Templates::new(metric, &self.trajectories.iter().collect::<Vec<_>>());
+        self.templates.get_or_init(|| Arc::new(lay_out()))
+    }
+
+    fn is_sound(&self, width: usize) -> bool {
+        self.len() > 0 && self.trajectories.iter().all(|one| one.is_sound(width))
+    }
+}
+
+/// Whether a bandwidth or a λ read from outside can be used.
+fn is_positive(value: f64) -> bool {
+    value.is_finite() && value > 0.0
+}
+
+/// Checks what clips and streams have in common.
+fn check_alignment(alignment: Alignment, smooth: Option<f64>) -> Result<(), String> {
+    match (alignment, smooth) {
+        (Alignment::Gak { sigma }, _) if !is_positive(sigma) => Err(format!("its σ is {sigma}")),
+        (_, Some(lambda)) if !is_positive(lambda) => Err(format!("its λ is {lambda}")),
+        _ => Ok(()),
     }
 }
 
 /// One person's sliding state.
-pub(crate) struct TrajectoryWindow {}
+pub(crate) struct TrajectoryWindow(Watch);
 
 impl TrajectoryWindow {
     pub(crate) fn new(model: &TrajectoryModel) -> Self {
-        todo!()
+        Self(Watch::new(&model.live))
     }
 
     /// Takes the next pose, at the model's rate. Short gaps are already bridged.
     pub(crate) fn push(&mut self, model: &TrajectoryModel, pose: &[Option<Point>]) {
-        todo!()
+        self.0.push(&model.live, pose);
     }
 
     /// Scores the window. Returns how many poses ago the best class's evidence began, or
     /// `None` to abstain (too few poses, joints missing).
     pub(crate) fn score(&mut self, model: &TrajectoryModel, scores: &mut [Score]) -> Option<usize> {
-        todo!()
+        let verdict = self.0.judge(&model.live)?;
+        for (score, &value) in scores.iter_mut().zip(verdict.values) {
+            *score = Score { value, confidence: 0.0, bound: false };
+        }
+        if let Some(sighting) = verdict.sighting {
+            let class = sighting.class;
+            scores[class].confidence = model.gate.confidence(sighting);
+        }
+        Some(verdict.onset)
     }
 
     /// Forgets the poses, after a break in the stream.
     pub(crate) fn clear(&mut self) {
-        todo!()
+        self.0.clear();
     }
 }

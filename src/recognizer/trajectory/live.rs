@@ -1,0 +1,196 @@
+//! Classifies a stream. Each pose costs one row of distances to a bounded set of templates.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::{Bank, Machine, Shaper, check_alignment, winner};
+use crate::geometry::fixed_rank::{Alignment, Matcher, Smoother};
+use crate::recognizer::hankel::gate::{Sighting, motion};
+use crate::skeleton::{Point, Rig};
+
+/// The most templates that are kept, however many takes there are, unless there are more classes.
+pub(crate) const MOST_TEMPLATES: usize = 96;
+/// The most poses in a window, and so in a template.
+pub(crate) const MOST_WINDOW: usize = 128;
+/// How many poses the live spline runs behind.
+const LAG: usize = 2;
+/// The fewest poses that are judged.
+const FEWEST_POSES: usize = 3;
+/// A template is matched whole, and as far as this share, so that a gesture is known before it ends.
+const EARLY: f32 = 0.6;
+/// Mean squared distances count in proportion up to about this, in m², and by their logarithm beyond.
+const NEAR: f32 = 0.1;
+/// The motion that stillness counts as: enough for the gate to pass a class that is a held pose.
+const STILL: f32 = 0.1;
+
+/// Templates of every class, and how their matches are judged.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct LiveClassifier {
+    pub shaper: Shaper,
+    pub alignment: Alignment,
+    /// λ of the spline, for poses at the model's rate.
+    pub smooth: Option<f64>,
+    /// In poses.
+    pub window: usize,
+    pub bank: Bank,
+    /// Each template's class.
+    pub labels: Vec<usize>,
+    pub classes: usize,
+    /// An SVM over the proximities. Without one, the class of the nearest template wins.
+    pub machine: Option<Machine>,
+    /// Whether the SVM has one more class, the last, for the background.
+    pub background: bool,
+}
+
+impl LiveClassifier {
+    /// How many poses the shapes run behind the stream.
+    pub(crate) fn lag(&self) -> usize {
+        if self.smooth.is_some() { LAG } else { 0 }
+    }
+
+    pub(super) fn settings(&self) -> Vec<(&'static str, String)> {
+        vec![
+            ("live templates", format!("{} of at most {} poses", self.bank.len(), self.window)),
+            ("live lag", format!("{} poses", self.lag())),
+        ]
+    }
+
+    pub(super) fn check(&self, rig: &Rig, classes: usize) -> Result<(), String> {
+        self.shaper.check(rig)?;
+        check_alignment(self.alignment, self.smooth)?;
+        let outcomes = classes + usize::from(self.background);
+        let fits = self.classes == classes
+            && (1..=MOST_WINDOW).contains(&self.window)
+            && self.bank.is_sound(self.shaper.width())
+            && self.bank.trajectories.iter().all(|one| one.len() <= self.window)
+            && self.labels.len() == self.bank.len()
+            && self.labels.iter().copied().sorted().dedup().eq(0..classes)
+            && self.machine.as_ref().is_none_or(|machine| machine.is_sound(2 * self.bank.len(), outcomes));
+        fits.then_some(()).ok_or_else(|| "its live templates do not fit its joints and labels".into())
+    }
+}
+
+/// Turns a stream of poses into one of shapes, smoothed if there is a λ.
+pub(crate) struct Follower {
+    shape: Vec<f32>,
+    smoother: Option<Smoother>,
+}
+
+impl Follower {
+    pub(crate) fn new(shaper: &Shaper, smooth: Option<f64>) -> Self {
+        let smoother = smooth.map(|lambda| Smoother::new(shaper.metric(), shaper.width(), lambda, LAG));
+        Self { shape: vec![0.0; shaper.width()], smoother }
+    }
+
+    /// The next shape, or `None` if the pose lacks a joint.
+    pub(crate) fn push(&mut self, shaper: &Shaper, pose: &[Option<Point>]) -> Option<&[f32]> {
+        shaper.shape(pose, &mut self.shape)?;
+        Some(self.smoother.as_mut().map_or(&self.shape, |smoother| smoother.push(&self.shape)))
+    }
+}
+
+/// What the latest poses look like.
+pub(crate) struct Verdict<'a> {
+    /// A score for each class, and perhaps one more for the background.
+    pub values: &'a [f32],
+    /// The best class, unless the background is better.
+    pub sighting: Option<Sighting>,
+    /// How many poses ago the best class's match began.
+    pub onset: usize,
+}
+
+/// One person's matches. Nothing allocates after `new`.
+pub(crate) struct Watch {
+    follower: Follower,
+    matcher: Matcher,
+    /// The shapes of the last window, oldest first.
+    recent: Vec<f32>,
+    poses: usize,
+    /// Two for each template: early, then whole.
+    proximities: Vec<f32>,
+    /// How many poses each of those matches covers.
+    lengths: Vec<f32>,
+    values: Vec<f32>,
+}
+
+impl Watch {
+    pub(crate) fn new(live: &LiveClassifier) -> Self {
+        Self {
+            follower: Follower::new(&live.shaper, live.smooth),
+            matcher: Matcher::new(live.bank.templates(live.shaper.metric()), live.alignment),
+            recent: Vec::with_capacity(live.window * live.shaper.width()),
+            poses: 0,
+            proximities: vec![0.0; 2 * live.bank.len()],
+            lengths: vec![0.0; 2 * live.bank.len()],
+            values: vec![0.0; live.classes + usize::from(live.background)],
+        }
+    }
+
+    /// Takes the next pose. One that lacks a joint is a break.
+    pub(crate) fn push(&mut self, live: &LiveClassifier, pose: &[Option<Point>]) {
+        let Some(shape) = self.follower.push(&live.shaper, pose) else { return self.clear() };
+        self.matcher.push(live.bank.templates(live.shaper.metric()), shape);
+        if self.poses >= live.window {
+            self.recent.drain(..shape.len());
+        }
+        self.recent.extend_from_slice(shape);
+        self.poses = self.poses.saturating_add(1);
+    }
+
+    /// How far the stream is from each template, early and whole, once enough poses have been seen.
+    pub(crate) fn proximities(&mut self, live: &LiveClassifier) -> Option<&[f32]> {
+        if self.poses < FEWEST_POSES {
+            return None;
+        }
+        let templates = live.bank.templates(live.shaper.metric());
+        let unit = match live.alignment {
+            Alignment::Gak { sigma } => (sigma * sigma) as f32,
+            Alignment::Dtw => 1.0,
+        };
+        for (slot, (proximity, length)) in self.proximities.iter_mut().zip(&mut self.lengths).enumerate() {
+            let (template, share) = (slot / 2, [EARLY, 1.0][slot % 2]);
+            let frames = (share * templates.frames(template) as f32).ceil();
+            let found = self.matcher.prefix(templates, template, frames as usize);
+            let squared = found.cost * unit / frames;
+            (*proximity, *length) =
+                ((squared.abs() / NEAR).ln_1p().min(f32::MAX).copysign(squared), found.frames);
+        }
+        Some(&self.proximities)
+    }
+
+    /// Judges the latest poses, once there are enough.
+    pub(crate) fn judge(&mut self, live: &LiveClassifier) -> Option<Verdict<'_>> {
+        self.proximities(live)?;
+        let proximities = &self.proximities;
+        let nearest = |class: usize| {
+            let slots = (0..proximities.len()).filter(|slot| live.labels[slot / 2] == class);
+            slots.min_by(|&a, &b| proximities[a].total_cmp(&proximities[b])).unwrap_or(0)
+        };
+        match &live.machine {
+            Some(machine) => machine.margins(proximities, &mut self.values),
+            None => self
+                .values
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(value, class)| *value = -proximities[nearest(class)]),
+        }
+        let class = winner(&self.values[..live.classes]);
+        let slot = nearest(class);
+        let sighting = (winner(&self.values) == class).then(|| Sighting {
+            class,
+            fit: -proximities[slot],
+            motion: STILL + motion(&self.recent, live.shaper.width()),
+        });
+        // A match may dwell on a template's first pose for as long as the person held it.
+        let covered = (self.lengths[slot].round() as usize).clamp(1, live.window);
+        Some(Verdict { values: &self.values, sighting, onset: (covered + live.lag()).min(self.poses) - 1 })
+    }
+
+    pub(crate) fn clear(&mut self) {
+        if std::mem::take(&mut self.poses) > 0 {
+            self.matcher.clear();
+            self.recent.clear();
+            self.follower.smoother.iter_mut().for_each(Smoother::clear);
+        }
+    }
+}

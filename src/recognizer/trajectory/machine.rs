@@ -1,0 +1,52 @@
+//! A trained multi-class support vector machine, one against one.
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+/// The decision between two classes: positive for the first. It is linear in its inputs, which are
+/// kernel values or proximities.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Duel {
+    pub classes: [usize; 2],
+    /// Each input that counts, and its weight.
+    pub weights: Vec<(usize, f32)>,
+    pub bias: f32,
+}
+
+/// A duel for each two classes that it was taught.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Machine {
+    pub duels: Vec<Duel>,
+    /// The C that it was trained with.
+    pub penalty: f64,
+}
+
+impl Machine {
+    /// A class with no rival wins by the SVM's whole margin.
+    const UNOPPOSED: f32 = 1.0;
+
+    /// Gives each class its worst decision against any other. So only a class that wins all its duels
+    /// is positive, and where none does, the closest is best.
+    pub(crate) fn margins(&self, inputs: &[f32], margins: &mut [f32]) {
+        margins.fill(f32::MAX);
+        for Duel { classes: [first, second], weights, bias } in &self.duels {
+            let decision = bias + weights.iter().map(|&(input, weight)| weight * inputs[input]).sum::<f32>();
+            margins[*first] = margins[*first].min(decision).max(f32::MIN);
+            margins[*second] = margins[*second].min(-decision).max(f32::MIN);
+        }
+        margins.iter_mut().filter(|margin| **margin == f32::MAX).for_each(|margin| *margin = Self::UNOPPOSED);
+    }
+
+    pub(super) fn is_sound(&self, inputs: usize, classes: usize) -> bool {
+        self.duels.iter().all(|duel| {
+            duel.classes.iter().all(|&class| class < classes)
+                && duel.bias.is_finite()
+                && duel.weights.iter().all(|&(input, weight)| input < inputs && weight.is_finite())
+        })
+    }
+}
+
+/// Where the greatest value is. The first wins a tie.
+pub(crate) fn winner(values: &[f32]) -> usize {
+    values.iter().position_min_by(|a, b| b.total_cmp(a)).unwrap_or(0)
+}

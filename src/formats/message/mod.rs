@@ -1,0 +1,212 @@
+//! One message in, one frame out.
+
+mod encode;
+mod framing;
+mod payload;
+mod values;
+
+use std::sync::Arc;
+
+pub use encode::{Encoding, encode_frame};
+pub use framing::topic;
+pub(super) use payload::{Detection, Payload};
+
+use self::framing::Syntax;
+use self::payload::{LayoutField, Shape};
+use super::error::excerpt;
+use super::joints::drop_zeros;
+use super::{OptionsError, RawFormat, ReadOptions, limits};
+use crate::skeleton::{Body, Dims, Frame, Layout, Layouts, TimeUnit};
+
+/// A frame, and what its message said about it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message {
+    /// The frame's `stream`, or failing that its topic.
+    pub stream: Option<Arc<str>>,
+    /// Whether the frame brought its own time.
+    pub timed: bool,
+    /// The frame. If nobody is in it, its layout may be only the last one seen.
+    pub frame: Frame,
+}
+
+/// Why a message gave no frame.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DecodeError {
+    /// It has this many bytes, which is over the limit.
+    #[error("the message has {0} bytes, and the limit is {limit}", limit = limits::MESSAGE_BYTES)]
+    TooLarge(usize),
+    /// It is a Python pickle.
+    #[error("the message is a Python pickle, which is never loaded: send JSON or MessagePack")]
+    Pickle,
+    /// It is not a frame in any known form.
+    #[error("{0}")]
+    Malformed(String),
+    /// Its layout is absent or unknown, or has another number of joints.
+    #[error("{0}")]
+    Layout(String),
+}
+
+impl DecodeError {
+    /// One of four fixed words, for counters.
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::TooLarge(_) => "too_large",
+            Self::Pickle => "pickle",
+            Self::Malformed(_) => "malformed",
+            Self::Layout(_) => "layout",
+        }
+    }
+
+    fn malformed(cause: impl ToString) -> Self {
+        Self::Malformed(excerpt(&cause.to_string(), 200))
+    }
+}
+
+/// Decodes the messages of one input.
+#[derive(Clone, Debug)]
+pub struct Decoder {
+    layouts: Layouts,
+    declared: Option<Arc<Layout>>,
+    raw: Option<RawFormat>,
+    unit: TimeUnit,
+    /// What the last frame had. The next usually has the same, and then shares it.
+    layout: Arc<Layout>,
+    dims: Dims,
+    stream: Option<Arc<str>>,
+}
+
+impl Decoder {
+    /// A decoder with these settings.
+    pub fn new(options: &ReadOptions) -> Result<Self, OptionsError> {
+        let (layouts, declared) = options.check()?;
+        let first = declared.clone().or_else(|| Layout::named("body-25")).expect("body-25 is built in");
+        Ok(Self {
+            layouts,
+            layout: first,
+            declared,
+            raw: options.raw,
+            unit: options.time_unit.unwrap_or_default(),
+            dims: options.raw.map_or(Dims::Two, RawFormat::dims),
+            stream: None,
+        })
+    }
+
+    /// Decodes a message, given as its ZeroMQ parts. A frame with no time gets `arrival`.
+    ///
+    /// A message that is in order but holds no skeletons, as kinect_2_server's `face`, gives `None`.
+    pub fn decode(
+        &mut self,
+        parts: &[impl AsRef<[u8]>],
+        arrival: f64,
+    ) -> Result<Option<Message>, DecodeError> {
+        let size = parts.iter().map(|part| part.as_ref().len()).sum();
+        if size > limits::MESSAGE_BYTES {
+            return Err(DecodeError::TooLarge(size));
+        }
+        let record =
+            self.raw.zip(self.declared.as_ref()).map(|(raw, layout)| 4 * raw.width() * layout.joints().len());
+        let (topic, syntax, bytes) = framing::unwrap(parts, record)?;
+        let payload = match (syntax, self.raw.zip(self.declared.as_ref())) {
+            (Syntax::Json, _) => Payload::from_json(bytes)?,
+            (Syntax::MessagePack, _) => Payload::from_message_pack(bytes)?,
+            (Syntax::Pickle, _) => return Err(DecodeError::Pickle),
+            (Syntax::Other, Some((raw, layout))) => Payload::from_floats(bytes, raw, layout.joints().len())?,
+            (Syntax::Other, None) => {
+                return Err(DecodeError::malformed(
+                    "the message is neither a JSON nor a MessagePack object (raw float32 needs --raw and --layout)",
+                ));
+            }
+        };
+        if topic == Some("face") && payload.is_faces() {
+            return Ok(None);
+        }
+        self.resolve(payload, topic, arrival).map(Some)
+    }
+
+    /// The layouts that it knows.
+    pub(super) fn layouts(&self) -> &Layouts {
+        &self.layouts
+    }
+
+    /// Finds the payload's layout, and checks its people against it.
+    pub(super) fn resolve(
+        &mut self,
+        payload: Payload<'_>,
+        topic: Option<&str>,
+        arrival: f64,
+    ) -> Result<Message, DecodeError> {
+        let Payload { t, stream, layout, shape, dims, mut people } = payload;
+        let t = t.map(|t| self.unit.seconds(t));
+        if t.is_some_and(|t| !t.is_finite()) {
+            return Err(DecodeError::malformed("`t` is not a finite number"));
+        }
+        if shape == Shape::Unknown {
+            return Err(DecodeError::malformed("the message has no `people`"));
+        }
+        let layout = match (layout, people.first()) {
+            (Some(field), _) => self.stated_layout(field)?,
+            (None, Some(body)) => self.implied_layout(shape, body.joints.len())?,
+            (None, None) => self.layout.clone(),
+        };
+        let count = layout.joints().len();
+        for Body { joints, .. } in &mut people {
+            if shape == Shape::Landmarks && joints.len() < count {
+                joints.resize(count, None);
+            }
+            if joints.len() != count {
+                let (found, name) = (joints.len(), layout.name());
+                return Err(DecodeError::Layout(format!(
+                    "a person has {found} joints, but {name} has {count}"
+                )));
+            }
+            drop_zeros(joints, &layout);
+        }
+        let stream = stream.as_deref().filter(|name| !name.is_empty()).or(topic).map(|name| self.share(name));
+        self.layout.clone_from(&layout);
+        self.dims = dims.unwrap_or(self.dims);
+        let frame = Frame { t: t.unwrap_or(arrival), layout, dims: self.dims, people };
+        Ok(Message { stream, timed: t.is_some(), frame })
+    }
+
+    fn stated_layout(&self, field: LayoutField<'_>) -> Result<Arc<Layout>, DecodeError> {
+        match field {
+            LayoutField::Name(name) => self.named(&name),
+            LayoutField::Inline(inline) if inline.describes(&self.layout) => Ok(self.layout.clone()),
+            LayoutField::Inline(inline) => inline.build().map(Arc::new).map_err(DecodeError::Layout),
+        }
+    }
+
+    /// The layout of a message that names none. Only a publisher's own shape can imply one: a count
+    /// alone cannot, since 25 joints may be BODY_25 or Kinect v2.
+    fn implied_layout(&self, shape: Shape, count: usize) -> Result<Arc<Layout>, DecodeError> {
+        let declared = self.declared.as_ref();
+        let fitting = declared.filter(|layout| layout.joints().len() == count);
+        match (shape, count, fitting) {
+            (Shape::Kinect, ..) => self.named("kinect-v2"),
+            (Shape::Landmarks, ..) => match declared {
+                Some(layout) if layout.name() == "mediapipe-hand" => Ok(layout.clone()),
+                _ => self.named("mediapipe-pose"),
+            },
+            (Shape::Keypoints, 18, _) => self.named("coco-18"),
+            (Shape::Keypoints, 25, _) => self.named("body-25"),
+            (Shape::Keypoints, 17, None) => self.named("coco-17"),
+            (Shape::Keypoints, 26, None) => self.named("halpe-26"),
+            _ => declared.cloned().ok_or_else(|| {
+                DecodeError::Layout(format!(
+                    "the frame has {count} joints and no `layout`: add one, or give --layout"
+                ))
+            }),
+        }
+    }
+
+    fn named(&self, name: &str) -> Result<Arc<Layout>, DecodeError> {
+        self.layouts.require(name).cloned().map_err(|error| DecodeError::Layout(error.to_string()))
+    }
+
+    fn share(&mut self, name: &str) -> Arc<str> {
+        match &self.stream {
+            Some(last) if **last == *name => last.clone(),
+            _ => self.stream.insert(name.into()).clone(),
+        }
+    }
+}

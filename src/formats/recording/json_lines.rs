@@ -1,0 +1,105 @@
+//! A message on each line.
+
+use std::collections::HashMap;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::Reader;
+use crate::formats::error::Fault;
+use crate::formats::lines::Lines;
+use crate::formats::{DecodeError, Decoder, Message, limits};
+
+/// How many streams without times have their frames counted.
+const COUNTED_STREAMS: usize = 10_000;
+
+/// Whether a file with this first line and name is JSON Lines.
+pub(super) fn begins(line: &[u8], name: &Path) -> bool {
+    let name = name.to_string_lossy().to_lowercase();
+    let name = name.strip_suffix(".gz").unwrap_or(&name);
+    line.trim_ascii_start().starts_with(b"{")
+        || (memchr::memmem::find(line, b" {\"").is_some() && line.trim_ascii_end().ends_with(b"}"))
+        || [".jsonl", ".ndjson", ".json"].iter().any(|ending| name.ends_with(ending))
+}
+
+pub(super) struct JsonLines {
+    lines: Lines,
+    decoder: Decoder,
+    path: PathBuf,
+    /// The frames so far in each stream that has no times.
+    counts: HashMap<Option<Arc<str>>, u64>,
+    any_frame: bool,
+}
+
+impl JsonLines {
+    pub fn new(lines: Lines, decoder: Decoder, path: &Path) -> Self {
+        Self { lines, decoder, path: path.to_owned(), counts: HashMap::new(), any_frame: false }
+    }
+
+    /// Gathers an indented object, which ends with a brace in the first column.
+    fn indented(&mut self) -> io::Result<Vec<u8>> {
+        let mut text = b"{".to_vec();
+        while text.len() <= limits::MESSAGE_BYTES && self.lines.advance()? {
+            text.push(b'\n');
+            text.extend(self.lines.line());
+            if self.lines.line().trim_ascii_end() == b"}" {
+                break;
+            }
+        }
+        Ok(text)
+    }
+
+    /// The writer was stopped in the middle of a frame, which is all that is lost.
+    fn cut_off(&self, line: u64) -> Result<Option<Message>, Fault> {
+        log::warn!("{}, line {line}: the last frame is cut off, and was left out", self.path.display());
+        Ok(None)
+    }
+}
+
+impl Reader for JsonLines {
+    fn next(&mut self) -> Result<Option<Message>, Fault> {
+        loop {
+            match self.lines.advance_to_text() {
+                Ok(true) => {}
+                Ok(false) => return Ok(None),
+                Err(error) if error.kind() == ErrorKind::UnexpectedEof => {
+                    return self.cut_off(self.lines.number() + 1);
+                }
+                Err(error) if error.kind() == ErrorKind::FileTooLarge => {
+                    self.lines.skip_long_line()?;
+                    return Err(self
+                        .lines
+                        .fault(format!("the line is longer than {} bytes", limits::MESSAGE_BYTES)));
+                }
+                Err(error) => return Err(error.into()),
+            }
+            let line = self.lines.number();
+            let decoded = if self.lines.line().trim_ascii() == b"{" {
+                let text = self.indented()?;
+                self.decoder.decode(&[text], 0.0)
+            } else {
+                self.decoder.decode(&[self.lines.line()], 0.0)
+            };
+            let mut message = match decoded {
+                Ok(Some(message)) => message,
+                Ok(None) => continue,
+                Err(DecodeError::Malformed(_)) if self.any_frame && self.lines.is_unfinished() => {
+                    return self.cut_off(line);
+                }
+                Err(error) => return Err(Fault::passing(error).at(line)),
+            };
+            if !message.timed {
+                if self.counts.len() > COUNTED_STREAMS {
+                    return Err(
+                        Fault::fatal(format!("more than {COUNTED_STREAMS} streams have no times")).at(line)
+                    );
+                }
+                let count = self.counts.entry(message.stream.clone()).or_default();
+                message.frame.t = *count as f64;
+                *count += 1;
+            }
+            self.any_frame = true;
+            return Ok(Some(message));
+        }
+    }
+}

@@ -103,8 +103,8 @@ impl Recognizer {
         let before = self.now();
         let taken = self.scene.push(frame);
         self.dismiss(before.unwrap_or_default(), events);
-        let t = taken?;
-        self.watch(t, frame, pace, events);
+        taken?;
+        self.watch(frame, pace, events);
         Ok(())
     }
 
@@ -129,7 +129,8 @@ impl Recognizer {
     }
 
     /// Shows each track's body to its watcher: a pose with no joints, if the frame does not have it.
-    fn watch(&mut self, t: f64, frame: &Frame, pace: Pace, events: &mut Vec<Event>) {
+    fn watch(&mut self, frame: &Frame, pace: Pace, events: &mut Vec<Event>) {
+        let t = frame.t;
         for track in self.scene.tracks() {
             self.scene.pose(track.body.map(|body| &frame.people[body]), &mut self.pose);
             let serial = track.serial;

@@ -8,36 +8,6 @@ use super::{Joint, Layout, Point};
 /// A coordinate beyond this is no measurement, and its square would soon overflow.
 const MAX_COORDINATE: f32 = 1e9;
 
-/// The unit of a publisher's times.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub enum TimeUnit {
-    /// Seconds.
-    #[default]
-    #[serde(rename = "s")]
-    Seconds,
-    /// Milliseconds.
-    #[serde(rename = "ms")]
-    Milliseconds,
-    /// Microseconds.
-    #[serde(rename = "us")]
-    Microseconds,
-    /// Nanoseconds.
-    #[serde(rename = "ns")]
-    Nanoseconds,
-}
-
-impl TimeUnit {
-    /// A time in this unit, as seconds.
-    pub fn seconds(self, t: f64) -> f64 {
-        match self {
-            Self::Seconds => t,
-            Self::Milliseconds => t / 1e3,
-            Self::Microseconds => t / 1e6,
-            Self::Nanoseconds => t / 1e9,
-        }
-    }
-}
-
 /// How a camera is set up, where that differs from upright and unmirrored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -50,13 +20,11 @@ pub struct Camera {
     pub aspect: f32,
     /// The confidence below which a joint is missing, in place of the layout's own.
     pub min_confidence: Option<f32>,
-    /// The unit of the frames' times. Events are always in seconds.
-    pub time_unit: TimeUnit,
 }
 
 impl Default for Camera {
     fn default() -> Self {
-        Self { mirror: false, rotate: 0.0, aspect: 1.0, min_confidence: None, time_unit: TimeUnit::Seconds }
+        Self { mirror: false, rotate: 0.0, aspect: 1.0, min_confidence: None }
     }
 }
 

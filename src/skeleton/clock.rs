@@ -1,5 +1,7 @@
 //! Which of a publisher's times to believe.
 
+use serde::{Deserialize, Serialize};
+
 /// A step forward that is longer than this, in seconds, and than four frames, needs a second frame to bear it out.
 const LEAP: f64 = 0.25;
 /// A frame that is later than this, in seconds, may be the first of a new clock.
@@ -10,6 +12,36 @@ const RESTART_FRAMES: u32 = 3;
 const NOT_SECONDS: f64 = 2.0;
 /// Beyond this, in seconds, an `f64` no longer tells frames apart well. Unix time is far below it.
 const END_OF_TIME: f64 = 1e12;
+
+/// The unit of a publisher's times.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum TimeUnit {
+    /// Seconds.
+    #[default]
+    #[serde(rename = "s")]
+    Seconds,
+    /// Milliseconds.
+    #[serde(rename = "ms")]
+    Milliseconds,
+    /// Microseconds.
+    #[serde(rename = "us")]
+    Microseconds,
+    /// Nanoseconds.
+    #[serde(rename = "ns")]
+    Nanoseconds,
+}
+
+impl TimeUnit {
+    /// A time in this unit, as seconds.
+    pub fn seconds(self, t: f64) -> f64 {
+        match self {
+            Self::Seconds => t,
+            Self::Milliseconds => t / 1e3,
+            Self::Microseconds => t / 1e6,
+            Self::Nanoseconds => t / 1e9,
+        }
+    }
+}
 
 /// Why a frame's time was not believed.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -35,13 +67,13 @@ pub enum TimeError {
     },
     /// It is not finite, or too large to be in seconds.
     #[error(
-        "the time {0} cannot be in seconds; if it is in milliseconds or less, send seconds or set time_unit"
+        "the time {0} cannot be in seconds; if it is in milliseconds or less, send seconds or give --time-unit"
     )]
     Range(f64),
     /// The times rise too fast to be seconds.
     #[error(
         "the times rise by {step:.0} from frame to frame, so they look like {}, not seconds; \
-         send seconds, or set time_unit = \"{}\"", likely_unit(*.step).0, likely_unit(*.step).1
+         send seconds, or give --time-unit {}", likely_unit(*.step).0, likely_unit(*.step).1
     )]
     Unit {
         /// The last step.

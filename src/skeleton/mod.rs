@@ -13,8 +13,8 @@ mod scene;
 mod tracker;
 
 pub use anatomy::{bones, is_face_detail, is_trunk, mirror_name, mirror_partners, parents};
-pub use camera::{Camera, TimeUnit};
-pub use clock::TimeError;
+pub use camera::Camera;
+pub use clock::{TimeError, TimeUnit};
 pub use frame::{Body, Dims, Frame, Joint, PersonId, Point};
 pub use layout::{Axes, Layout, LayoutError, LayoutSpec, Layouts, MAX_JOINTS};
 pub use mapping::{Mapping, MappingError};

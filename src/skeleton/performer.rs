@@ -29,21 +29,22 @@ pub fn performer(
     let (mut believed, mut wrong_unit, mut unit_error) = (0, 0, None);
     for frame in frames {
         let before = scene.now().unwrap_or_default();
-        match scene.tick(frame.borrow()) {
-            Ok((t, tick)) => {
+        let t = frame.borrow().t;
+        match scene.tick(t) {
+            Ok(tick) => {
                 if tick == Tick::Restarted && believed > 1 {
                     return Err(SceneError::Restart { from: before, to: t });
                 }
                 if believed == 1 && !(0.0..WILD_START).contains(&(t - before)) {
                     cast = Cast::default();
                 }
-                if let Some((t, frame)) = leap.take().filter(|_| tick == Tick::Resumed) {
-                    cast.take(&mut scene, t, Borrow::<Frame>::borrow(&frame));
+                if let Some(frame) = leap.take().filter(|_| tick == Tick::Resumed) {
+                    cast.take(&mut scene, Borrow::<Frame>::borrow(&frame));
                 }
-                cast.take(&mut scene, t, frame.borrow());
+                cast.take(&mut scene, frame.borrow());
                 believed += 1;
             }
-            Err(TimeError::Leap { t, .. }) => leap = Some((t, frame)),
+            Err(TimeError::Leap { .. }) => leap = Some(frame),
             Err(error @ (TimeError::Unit { .. } | TimeError::Range(_))) => {
                 wrong_unit += 1;
                 unit_error = Some(error);
@@ -72,8 +73,8 @@ struct Part {
 }
 
 impl Cast {
-    fn take(&mut self, scene: &mut Scene, t: f64, frame: &Frame) {
-        if let Err(refusal) = scene.observe(t, frame) {
+    fn take(&mut self, scene: &mut Scene, frame: &Frame) {
+        if let Err(refusal) = scene.observe(frame) {
             self.refusal.get_or_insert(refusal);
         }
         for track in scene.tracks() {
@@ -82,7 +83,7 @@ impl Cast {
             scene.pose(Some(&frame.people[body]), &mut pose);
             if pose.iter().any(Option::is_some) {
                 let part = self.parts.entry(track.serial).or_default();
-                part.poses.push((t, pose));
+                part.poses.push((frame.t, pose));
                 part.came_of_age = track.id.is_some();
             }
         }

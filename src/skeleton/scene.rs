@@ -45,31 +45,30 @@ impl Scene {
         Self { rig, camera, clock: Clock::default(), tracker: Tracker::default(), source: None, unfit: None }
     }
 
-    /// Takes a frame, and gives its time in seconds. Even one that is refused can end tracks.
-    pub fn push(&mut self, frame: &Frame) -> Result<f64, SceneError> {
-        let (t, _) = self.tick(frame)?;
-        self.observe(t, frame).map(|()| t)
+    /// Takes a frame. Even one that is refused can end tracks.
+    pub fn push(&mut self, frame: &Frame) -> Result<(), SceneError> {
+        self.tick(frame.t)?;
+        self.observe(frame)
     }
 
-    /// Judges a frame's time, and gives it in seconds.
-    pub(super) fn tick(&mut self, frame: &Frame) -> Result<(f64, Tick), TimeError> {
-        let t = self.camera.time_unit.seconds(frame.t);
+    /// Judges a frame's time.
+    pub(super) fn tick(&mut self, t: f64) -> Result<Tick, TimeError> {
         let tick = self.clock.tick(t);
         if matches!(tick, Ok(Tick::Restarted) | Err(TimeError::Unit { .. })) {
             self.tracker.clear();
         }
-        Ok((t, tick?))
+        tick
     }
 
     /// Tracks the bodies of a frame whose time is believed.
-    pub(super) fn observe(&mut self, t: f64, frame: &Frame) -> Result<(), SceneError> {
+    pub(super) fn observe(&mut self, frame: &Frame) -> Result<(), SceneError> {
         let usable = match frame.people.len() {
             // A publisher that sees nobody may not know its layout or its depth.
             0 => Ok(()),
             1..=MAX_PEOPLE => self.adopt(&frame.layout, frame.dims).map_err(SceneError::from),
             crowd => Err(SceneError::Crowd(crowd)),
         };
-        self.tracker.update(t, if usable.is_ok() { &frame.people } else { &[] });
+        self.tracker.update(frame.t, if usable.is_ok() { &frame.people } else { &[] });
         usable
     }
 

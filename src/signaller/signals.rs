@@ -186,7 +186,7 @@ fn beckon(dice: &mut Dice) -> Swing {
 
 fn pat(dice: &mut Dice) -> Swing {
     let plane = dice.range(50.0, 88.0);
-    let top = dice.range(52.0, 115.0);
+    let top = dice.range(45.0, 105.0);
     let low = limb((dice.range(5.0, 20.0), plane - 15.0), (dice.range(8.0, 32.0), dice.range(70.0, 95.0)));
     let high = limb((top, plane), (dice.range(112.0, 150.0).max(top), dice.range(88.0, 112.0)));
     (low, high, dice.range(1.0, 2.2))
@@ -206,9 +206,9 @@ fn flap_high(dice: &mut Dice) -> Swing {
 
 fn cross_overhead(dice: &mut Dice) -> Swing {
     let low = if dice.chance(0.15) { dice.range(75.0, 108.0) } else { dice.range(12.0, 75.0) };
-    let lower = (low + dice.range(-4.0, 14.0), dice.range(220.0, 248.0));
+    let lower = (low + dice.range(-4.0, 14.0), dice.range(222.0, 252.0));
     let period = dice.range(1.2, 2.2) * if low > 75.0 { 0.7 } else { 1.0 };
-    sideways((low, lower.0), (dice.range(152.0, 186.0), lower.1), period, dice)
+    sideways((low, lower.0), (dice.range(146.0, 182.0), lower.1), period, dice)
 }
 
 fn sweep_overhead(dice: &mut Dice) -> Swing {

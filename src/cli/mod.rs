@@ -6,19 +6,26 @@ mod demo;
 mod eval;
 mod import;
 mod inspect;
+mod method;
 mod pilot;
+mod reading;
 mod record;
 mod replay;
 mod run;
 mod stop;
 mod teach;
+mod terminal;
 mod train;
 
 use std::io::{self, Write};
+use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::formats::load_model;
+use crate::recognizer::Model;
 use crate::training::TrainError;
 
 const EXAMPLES: &str = "\
@@ -84,6 +91,14 @@ fn usage(message: impl ToString) -> anyhow::Error {
     UsageError(message.to_string()).into()
 }
 
+/// The model in a file, or else the built-in one.
+fn model_or_built_in(file: Option<&Path>) -> anyhow::Result<Arc<Model>> {
+    match file {
+        Some(file) => Ok(Arc::new(load_model(file)?)),
+        None => Err(usage("name a model")),
+    }
+}
+
 /// Runs the command that the arguments name.
 pub fn main() -> ExitCode {
     let Cli { command } = Cli::parse();
@@ -122,7 +137,7 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
 
 /// Logs our own messages from `info` up, and the libraries' errors, unless `RUST_LOG` says otherwise.
 fn start_logging() {
-    env_logger::Builder::from_env(env_logger::Env::new().default_filter_or("error,gramline=info"))
+    env_logger::Builder::from_env(env_logger::Env::new().default_filter_or("error,gramline=info,zeromq=off"))
         .format(|out, record| match record.level() {
             log::Level::Error => writeln!(out, "error: {}", record.args()),
             log::Level::Warn => writeln!(out, "warning: {}", record.args()),

@@ -1,0 +1,131 @@
+//! Held-out recordings, played frame by frame through the recogniser that the daemon runs.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::{Folds, Playback, StreamFigures, Truth, train_without};
+use crate::formats::read_frames;
+use crate::recognizer::{EventKind, Model, Pace, Recognizer, Refusal};
+use crate::skeleton::Frame;
+use crate::training::{Collection, Entry, Progress, Settings, TrainError};
+
+/// Every event of a cross-validation on streams.
+#[derive(Clone, Debug)]
+pub struct StreamResults {
+    /// The collection's labels.
+    pub labels: Vec<Arc<str>>,
+    /// What each fold's model, as calibrated, gave on each of the fold's recordings.
+    pub playbacks: Vec<Playback>,
+    /// The figures with every label's threshold set to each of the values asked for.
+    pub sweep: Vec<(f32, StreamFigures)>,
+}
+
+impl StreamResults {
+    /// The figures of all labels together.
+    pub fn figures(&self) -> StreamFigures {
+        StreamFigures::of(&self.playbacks, None)
+    }
+
+    /// The figures of each label.
+    pub fn by_label(&self) -> BTreeMap<Arc<str>, StreamFigures> {
+        let figures = (0..).map(|label| StreamFigures::of(&self.playbacks, Some(label)));
+        self.labels.iter().cloned().zip(figures).collect()
+    }
+}
+
+/// Trains without each fold, and plays that fold's recordings: as calibrated, and again at each of `thresholds`.
+///
+/// A recording that is only partly held out is played whole, and scored where it is held out.
+pub fn streams(
+    collection: &Collection,
+    settings: &Settings,
+    folds: &Folds,
+    thresholds: &[f32],
+    progress: &dyn Progress,
+) -> Result<StreamResults, TrainError> {
+    progress.stage("folds", folds.count());
+    let mut playbacks = vec![Vec::new(); 1 + thresholds.len()];
+    for fold in 0..folds.count() {
+        let model = Arc::new(train_without(collection, settings, folds, fold)?);
+        let at =
+            |&threshold: &f32| Model { thresholds: vec![threshold; model.labels.len()], ..(*model).clone() };
+        let models: Vec<_> =
+            [model.clone()].into_iter().chain(thresholds.iter().map(at).map(Arc::new)).collect();
+
+        let played: Vec<Vec<Playback>> = (0..collection.recordings.len())
+            .into_par_iter()
+            .map(|recording| play(collection, recording, |entry| folds.tests(fold, entry), &models))
+            .collect::<Result<_, _>>()?;
+        for of_each_model in played {
+            playbacks.iter_mut().zip(of_each_model).for_each(|(all, playback)| all.push(playback));
+        }
+        progress.step();
+    }
+    let swept = playbacks.split_off(1);
+    Ok(StreamResults {
+        labels: collection.labels.clone(),
+        playbacks: playbacks.remove(0),
+        sweep: thresholds.iter().copied().zip(swept.iter().map(|all| StreamFigures::of(all, None))).collect(),
+    })
+}
+
+/// What each model gives on a recording's tested entries; nothing if it has none.
+fn play(
+    collection: &Collection,
+    recording: usize,
+    tested: impl Fn(usize) -> bool,
+    models: &[Arc<Model>],
+) -> Result<Vec<Playback>, TrainError> {
+    let source = &collection.recordings[recording];
+    let entries: Vec<&Entry> = (source.entries.iter().copied())
+        .filter(|&entry| tested(entry))
+        .map(|entry| &collection.entries[entry])
+        .filter(|entry| entry.is_labelled())
+        .collect();
+    if entries.is_empty() {
+        return Ok(Vec::new());
+    }
+    let truth = |entry: &&Entry| {
+        Some(Truth { label: entry.label()?, start: entry.span.start, end: entry.span.end, delay: None })
+    };
+    let silent = Playback {
+        recording,
+        seconds: entries.iter().map(|entry| source.seconds_within(&entry.reach)).sum(),
+        truths: entries.iter().filter_map(truth).collect(),
+        starts: Vec::new(),
+    };
+
+    let frames = read_frames(&source.path, &collection.reading.options)?;
+    let hear = |model: &Arc<Model>| {
+        let mut playback = silent.clone();
+        let starts = recognise(&frames, Recognizer::new(model.clone(), collection.reading.camera.clone()))
+            .map_err(|refusal| TrainError::Data(format!("{}: {refusal}", source.name)))?;
+        for (label, t, confidence) in starts {
+            let label = collection.label_index(&label);
+            let claims = playback.truths.iter().any(|truth| truth.label == label && truth.covers(t));
+            if claims || entries.iter().any(|entry| entry.reach.contains(&t)) {
+                playback.hear(label, t, confidence);
+            }
+        }
+        Ok(playback)
+    };
+    models.iter().map(hear).collect()
+}
+
+/// The label, time and confidence of each `start`.
+fn recognise(frames: &[Frame], mut recognizer: Recognizer) -> Result<Vec<(Arc<str>, f64, f32)>, Refusal> {
+    let mut events = Vec::new();
+    for frame in frames {
+        match recognizer.push(frame, Pace::Decide, &mut events) {
+            Ok(()) | Err(Refusal::Time(_)) => {}
+            Err(refusal) => return Err(refusal),
+        }
+    }
+    let starts = events.into_iter().filter_map(|event| match event.kind {
+        EventKind::Start { label, confidence, .. } => Some((label, event.t, confidence)),
+        _ => None,
+    });
+    Ok(starts.collect())
+}

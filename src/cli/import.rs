@@ -1,8 +1,51 @@
 //! `gramline import`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    Err(super::usage("not built yet"))
+use anyhow::bail;
+use itertools::Itertools;
+
+use crate::formats::{Import, Published, WriteError};
+
+const EXAMPLES: &str = "\
+Examples:
+  gramline import utkinect downloads/UTKinect -o utkinect
+  gramline import msr-action3d downloads/MSRAction3DSkeletonReal3D -o msr
+  gramline import uav-gesture downloads/joint_positions -o uav
+  gramline eval msr --splits msr/splits-odd.txt --method jbld
+
+For msr-action3d it also writes action-sets.txt (AS1, AS2, AS3) and files of splits.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Which data set it is
+    kind: Published,
+    /// The unpacked download; folders within it are searched too
+    dir: PathBuf,
+    /// The folder for the data set, which must be new or empty
+    #[arg(short, long, value_name = "DATASET")]
+    output: PathBuf,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let import = Import::read(args.kind, &args.dir)?;
+    match import.write(&args.output) {
+        Err(WriteError::Exists(path)) => {
+            bail!("{} already exists: name a new or empty folder", path.display())
+        }
+        result => result?,
+    }
+    for note in &import.notes {
+        log::info!("{note}");
+    }
+    log::info!(
+        "wrote {}: {} recordings, {} takes, {} labels, {} subjects",
+        args.output.display(),
+        import.recordings.len(),
+        import.rows.len(),
+        import.rows.iter().unique_by(|row| &row.label).count(),
+        import.rows.iter().unique_by(|row| &row.subject).count(),
+    );
+    Ok(())
 }

@@ -17,6 +17,7 @@
 mod dataset;
 mod error;
 mod event;
+mod import;
 mod joints;
 mod labels;
 mod lines;
@@ -33,6 +34,7 @@ pub use event::{
     HEARTBEAT_TOPIC, Heartbeat, LabelledScores, Notice, PersonStatus, Stamp, StreamStatus, decode_event,
     encode_event, encode_heartbeat, event_topic,
 };
+pub use import::{Import, Published};
 pub use labels::{NewRow, append_rows};
 pub use message::{DecodeError, Decoder, Encoding, Message, encode_frame, topic};
 pub use model_file::{

@@ -4,24 +4,25 @@ use std::array;
 
 use nalgebra::DMatrix;
 
-use super::distance::{gap_at_rest, inverse_deficit, resolvent_deficit};
-use super::lanes::{Form, LANES, Lines};
+use super::distance::{gap_at_rest, resolvent_deficit};
+use super::form::Form;
+use super::lanes::{LANES, Lines};
 use super::quadrature::Spectrum;
 use super::{Gram, Hankel, Metric, SpdError};
 
 /// Class means in single precision, ready to be compared with any number of [`Window`](super::Window)s.
 ///
-/// A window needs HᵀA H for one or two symmetric matrices A of each class, its forms:
+/// A window needs HᵀA H for one symmetric matrix A of each class, its form:
 ///
-/// | Metric | Forms |
+/// | Metric | Form |
 /// | --- | --- |
 /// | JBLD | (M + I)⁻¹ |
 /// | LERM, and AIRM's bound | log M |
-/// | KLDM | M − I and I − M⁻¹ |
+/// | KLDM | M, as a factor that also gives hᵀM⁻¹h |
 pub struct Bank {
     pub(super) metric: Metric,
     pub(super) hankel: Hankel,
-    /// Those of the first class, then those of the second, and so on.
+    /// One for each class.
     pub(super) forms: Vec<Form>,
     /// Each mean's divergence from the identity.
     pub(super) sizes: Vec<f64>,
@@ -44,16 +45,14 @@ impl Bank {
             if mean.size() != size {
                 return Err(SpdError::Sizes(size, mean.size()));
             }
-            let mut add = |matrix: DMatrix<f64>| bank.forms.push(Form::new(&matrix));
-            match metric {
-                Metric::Jbld => add(DMatrix::from_diagonal_element(size, size, 0.5)
-                    - mean.spectral(&|w| resolvent_deficit(w, 1.0))),
-                Metric::Lerm | Metric::Airm => add(mean.spectral(&f64::ln_1p)),
-                Metric::Kldm => {
-                    add(mean.spectral(&|w| w));
-                    add(mean.spectral(&inverse_deficit));
+            bank.forms.push(match metric {
+                Metric::Jbld => {
+                    let half = DMatrix::from_diagonal_element(size, size, 0.5);
+                    Form::symmetric(half - mean.spectral(&|w| resolvent_deficit(w, 1.0)))
                 }
-            }
+                Metric::Lerm | Metric::Airm => Form::symmetric(mean.spectral(&f64::ln_1p)),
+                Metric::Kldm => Form::factored(mean.to_dense())?,
+            });
             bank.sizes.push(metric.size_of(mean));
             if metric == Metric::Airm {
                 bank.pencils.push(Pencil::new(mean, 1.0 + 1.0 / hankel.sigma));

@@ -91,7 +91,7 @@ pub(super) fn unsettled(all: &[Divergence]) -> Option<usize> {
 }
 
 /// 1 − 1/(1 + w): how far an eigenvalue of the inverse lies below 1.
-pub(super) fn inverse_deficit(w: f64) -> f64 {
+fn inverse_deficit(w: f64) -> f64 {
     w / (1.0 + w)
 }
 

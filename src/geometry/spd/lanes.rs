@@ -2,12 +2,11 @@
 
 use std::ops::{Deref, DerefMut};
 
-use nalgebra::DMatrix;
 use pulp::{Arch, Simd, WithSimd};
 
+use crate::geometry::dense::MatRef;
+
 pub(super) const LANES: usize = 16;
-/// The columns of a [`Form`] that are read together.
-const PANEL: usize = 4;
 /// The entries of one row that [`weighted_products`] sums at once.
 pub(super) const STRIP: usize = 8;
 
@@ -50,7 +49,7 @@ pub(super) const fn triangle(i: usize) -> usize {
 
 /// sum += a · b, lane by lane.
 #[inline(always)]
-fn add_product<S: Simd>(simd: S, sum: &mut Lanes, a: &Lanes, b: &Lanes) {
+pub(super) fn add_product<S: Simd>(simd: S, sum: &mut Lanes, a: &Lanes, b: &Lanes) {
     let (sum, a, b) = (S::as_mut_simd_f32s(sum).0, S::as_simd_f32s(a).0, S::as_simd_f32s(b).0);
     for i in 0..LANES / S::F32_LANES {
         sum[i] = simd.mul_add_e_f32s(a[i], b[i], sum[i]);
@@ -58,76 +57,13 @@ fn add_product<S: Simd>(simd: S, sum: &mut Lanes, a: &Lanes, b: &Lanes) {
 }
 
 #[inline(always)]
-fn total<S: Simd>(simd: S, lanes: &Lanes) -> f32 {
+pub(super) fn total<S: Simd>(simd: S, lanes: &Lanes) -> f32 {
     let parts = S::as_simd_f32s(lanes).0;
     let mut sum = parts[0];
     for &part in &parts[1..] {
         sum = simd.add_f32s(sum, part);
     }
     simd.reduce_sum_f32s(sum)
-}
-
-/// A symmetric matrix A = T + Tᵀ, of which the upper triangle T is stored in the order in which it
-/// is read: panel by panel, and within a panel from the top, one line of each column in turn.
-pub(super) struct Form(Lines);
-
-impl Form {
-    pub fn new(matrix: &DMatrix<f64>) -> Self {
-        let size = matrix.nrows();
-        let height = |panel: usize| panel * PANEL / LANES + 1;
-        let mut lines = Lines::zeros((0..size.div_ceil(PANEL)).map(|panel| PANEL * height(panel)).sum());
-        let mut first = 0;
-        for (panel, columns) in matrix.as_slice().chunks(PANEL * size).enumerate() {
-            for (k, column) in columns.chunks(size).enumerate() {
-                let j = panel * PANEL + k;
-                for (i, &entry) in column[..=j].iter().enumerate() {
-                    let entry = if i == j { 0.5 * entry } else { entry };
-                    lines[first + i / LANES * PANEL + k][i % LANES] = entry as f32;
-                }
-            }
-            first += PANEL * height(panel);
-        }
-        Self(lines)
-    }
-
-    /// y = A x, reading each number of A once. Both are padded with zeros to whole lines.
-    pub fn apply(&self, x: &[Lanes], y: &mut [Lanes]) {
-        Arch::new().dispatch(Apply { panels: self.0.as_chunks().0, x, y });
-    }
-}
-
-struct Apply<'a> {
-    panels: &'a [[Lanes; PANEL]],
-    x: &'a [Lanes],
-    y: &'a mut [Lanes],
-}
-
-impl WithSimd for Apply<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        let Self { mut panels, x, y } = self;
-        y.fill([0.0; LANES]);
-        let mut j = 0;
-        while let Some((panel, rest)) = panels.split_at_checked(j / LANES + 1) {
-            let own = &x.as_flattened()[j..j + PANEL];
-            let own = [[own[0]; LANES], [own[1]; LANES], [own[2]; LANES], [own[3]; LANES]];
-            let mut dots = [[0.0; LANES]; PANEL];
-            for ((columns, x), y) in panel.iter().zip(x).zip(y.iter_mut()) {
-                let mut sum = *y;
-                for k in 0..PANEL {
-                    add_product(simd, &mut sum, &columns[k], &own[k]);
-                    add_product(simd, &mut dots[k], &columns[k], x);
-                }
-                *y = sum;
-            }
-            for (y, dot) in y.as_flattened_mut()[j..j + PANEL].iter_mut().zip(&dots) {
-                *y += total(simd, dot);
-            }
-            (panels, j) = (rest, j + PANEL);
-        }
-    }
 }
 
 /// log det(I + scale · G) for sixteen positive semidefinite G of `size` rows at once, one in each
@@ -177,6 +113,25 @@ impl WithSimd for LogDets<'_> {
         }
         logs
     }
+}
+
+/// tr(F G) for a symmetric F and sixteen G, one in each lane of a packed lower triangle.
+pub(super) fn traces(packed: &[Lanes], f: MatRef<'_, f64>) -> [f64; LANES] {
+    Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            let mut sums = [0.0; LANES];
+            for i in 0..f.nrows() {
+                for (j, entry) in packed[triangle(i)..triangle(i + 1)].iter().enumerate() {
+                    let weight = f[(j, i)] * if i == j { 1.0 } else { 2.0 };
+                    for lane in 0..LANES {
+                        sums[lane] += weight * f64::from(entry[lane]);
+                    }
+                }
+            }
+            sums
+        },
+    )
 }
 
 /// packed += Σₖ weightsₖ · zₖ zₖᵀ, with other weights in each lane. Each zₖ has `size` numbers,

@@ -23,7 +23,8 @@ impl Metric {
     /// The matrix with the least sum of divergences from `points`.
     ///
     /// JBLD and AIRM iterate until the Frobenius norm of the gradient, whitened by the mean, is
-    /// within `tolerance`, and fail if it does not get there.
+    /// within `tolerance`, and fail if it does not get there. Near the identity, where all
+    /// distances are small, the tolerance shrinks with them.
     pub fn mean(self, points: &[&Gram], tolerance: f64) -> Result<Gram, SpdError> {
         let size = points.first().ok_or(SpdError::Empty)?.size();
         if let Some(other) = points.iter().find(|point| point.size() != size) {
@@ -31,6 +32,7 @@ impl Metric {
         }
         let share = 1.0 / points.len() as f64;
         let Gram { basis, excess: logs } = Gram::from_factor(view(&stack(points, &|w| share * w.ln_1p())))?;
+        let tolerance = tolerance * (0.1 * logs.iter().map(|l| l * l).sum::<f64>().sqrt()).min(1.0);
         let span = || Span {
             z: dense::product(view(&basis).transpose(), view(&stack(points, &|w| w))),
             points,

@@ -20,6 +20,7 @@
 mod bank;
 mod distance;
 mod fixed_point;
+mod form;
 mod gram;
 mod lanes;
 mod mean;

@@ -19,9 +19,9 @@ use crate::skeleton::{Clip, Rig};
 const MOST_SIZE: usize = 4096;
 /// The most poses in a live window.
 const MOST_POSES: usize = 600;
-/// Below this regulariser, the live path's single precision no longer gives three digits.
+/// Outside these regularisers, the live path's single precision no longer gives three digits.
 const LEAST_SIGMA: f64 = 1e-5;
-const MOST_SIGMA: f64 = 100.0;
+const MOST_SIGMA: f64 = 10.0;
 
 /// How poses become Gram matrices, and how those are compared.
 #[derive(Clone, Debug, Serialize, Deserialize)]

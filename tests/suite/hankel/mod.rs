@@ -1,1 +1,6 @@
-//! Tests of hankel.
+//! Zhang et al.'s method: the geometry against dense formulas and pyRiemann, and the recogniser.
+
+mod distances;
+mod oracle;
+mod recogniser;
+mod windows;

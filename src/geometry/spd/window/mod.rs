@@ -9,7 +9,7 @@ use super::bank::Pencil;
 use super::distance::unsettled;
 use super::lanes::{self, LANES, Lines, STRIP, triangle};
 use super::{Bank, Divergence, Metric, SpdError};
-use crate::geometry::dense::{self, EigenSolver, MatMut, view, view_mut};
+use crate::geometry::dense::{self, EigenSolver, MatMut, MatRef, view, view_mut};
 
 /// Below this ‖HᵀH‖_F, single precision cannot tell the samples from zeros.
 const MOTIONLESS: f64 = 1e-30;
@@ -98,7 +98,12 @@ impl Window {
     }
 
     /// With K = c HᵀH, log X is c H (log(I + K) / K) Hᵀ and I − X⁻¹ is c H (I + K)⁻¹ Hᵀ, so their
-    /// traces with a form A are sums over the entries of HᵀA H.
+    /// traces with a form A are sums over the entries of HᵀA H:
+    ///
+    /// ```text
+    /// LERM² = size(M) + size(X) − 2 tr(log X log M)
+    /// KLDM  = size(M) + ½ [ c tr(HᵀM⁻¹H) − tr((I − X⁻¹) M) ]
+    /// ```
     fn by_traces(&mut self, bank: &Bank, scale: f64, out: &mut [Divergence]) -> Result<f64, SpdError> {
         let (columns, kldm) = (self.columns(), bank.metric == Metric::Kldm);
         self.spectrum.decompose(&self.products, scale)?;
@@ -109,23 +114,17 @@ impl Window {
             _ => scale * w.ln_1p() / w,
         });
         for (group, sums) in self.products.groups().zip(&mut self.figures) {
-            *sums = [0.0; LANES];
-            for i in 0..columns {
-                for (j, entry) in group[triangle(i)..triangle(i + 1)].iter().enumerate() {
-                    let weight = weights[(i, j)] * if i == j { 1.0 } else { 2.0 };
-                    sums.iter_mut().zip(entry).for_each(|(sum, &g)| *sum += weight * f64::from(g));
-                }
-            }
+            *sums = lanes::traces(group, weights);
         }
         let traces = self.figures.as_flattened();
         for (class, (out, size)) in out.iter_mut().zip(&bank.sizes).enumerate() {
-            let shared = if kldm {
-                let lane = FIRST_FORM + 2 * class;
-                0.5 * (traces[lane] + scale * self.products.trace(lane + 1))
+            let trace = traces[FIRST_FORM + class];
+            let rest = if kldm {
+                0.5 * (scale * self.products.inverse_trace(class) - trace)
             } else {
-                2.0 * traces[FIRST_FORM + class]
+                own - 2.0 * trace
             };
-            *out = Divergence { value: own + size - shared, bound: bank.metric == Metric::Airm };
+            *out = Divergence { value: size + rest, bound: bank.metric == Metric::Airm };
         }
         Ok(own)
     }
@@ -177,7 +176,7 @@ impl Spectrum {
         let size = products.columns();
         for i in 0..size {
             for j in 0..=i {
-                self.matrix[(i, j)] = scale * f64::from(products.entry(KERNEL, i, j));
+                self.matrix[(i, j)] = scale * f64::from(products.kernel(i, j));
             }
         }
         let (values, vectors) = (&mut self.values[..size], view_mut(&mut self.vectors));
@@ -187,8 +186,8 @@ impl Spectrum {
         Ok(())
     }
 
-    /// The lower triangle of a matrix function that is not negative. It spends the eigenvectors.
-    fn map(&mut self, size: usize, f: impl Fn(f64) -> f64) -> &DMatrix<f64> {
+    /// A matrix function that is not negative. It spends the eigenvectors.
+    fn map(&mut self, size: usize, f: impl Fn(f64) -> f64) -> MatRef<'_, f64> {
         for (mut column, &w) in self.vectors.column_iter_mut().zip(&self.values[..size]) {
             column.rows_mut(0, size).scale_mut(f(w).sqrt());
         }
@@ -196,6 +195,6 @@ impl Spectrum {
         let root = view(&self.vectors).submatrix(0, 0, size, size);
         let out = view_mut(&mut self.matrix).submatrix_mut(0, 0, size, size);
         dense::add_product(out, 1.0, root, root.transpose());
-        &self.matrix
+        view(&self.matrix).submatrix(0, 0, size, size)
     }
 }

@@ -36,6 +36,8 @@ pub struct Products {
     images: Lines,
     /// HᵀA h, with the lanes of one column together.
     row: Lines,
+    /// hᵀA⁻¹h for each factored form, slot by slot.
+    inverses: Vec<f32>,
 }
 
 impl Products {
@@ -52,6 +54,7 @@ impl Products {
             triangles: Lines::zeros(lanes.div_ceil(LANES) * triangle(slots)),
             images: Lines::zeros(lanes * hankel.size().div_ceil(LANES)),
             row: Lines::zeros(lanes.div_ceil(LANES) * slots),
+            inverses: vec![0.0; bank.forms.len() * slots],
         }
     }
 
@@ -98,10 +101,13 @@ impl Products {
         let (h, rest) = self.images.split_at_mut(height);
         let (half, images) = rest.split_at_mut(height);
         h.as_flattened_mut()[..size].copy_from_slice(&self.series[column * self.hankel.width..][..size]);
-        half.as_flattened_mut().iter_mut().zip(h.as_flattened()).for_each(|(half, h)| *half = 0.5 * h);
-        for (form, image) in bank.forms.iter().zip(images.chunks_exact_mut(height)) {
-            form.apply(h, image);
+        let own = (oldest + column) % self.slots;
+        for (class, (form, image)) in bank.forms.iter().zip(images.chunks_exact_mut(height)).enumerate() {
+            if let Some(inverse) = form.apply(h, image, half) {
+                self.inverses[class * self.slots + own] = inverse;
+            }
         }
+        half.as_flattened_mut().iter_mut().zip(h.as_flattened()).for_each(|(half, h)| *half = 0.5 * h);
 
         let images = MatRef::from_column_major_slice(self.images.as_flattened(), height * LANES, lanes);
         let row =
@@ -112,7 +118,6 @@ impl Products {
             self.hankel.matrix(&self.series, column + 1),
         );
 
-        let own = (oldest + column) % self.slots;
         for (other, lines) in self.row.chunks_exact(groups).take(column + 1).enumerate() {
             let at = position(own, (oldest + other) % self.slots);
             for (packed, line) in self.triangles.chunks_exact_mut(triangle(self.slots)).zip(lines) {
@@ -131,19 +136,20 @@ impl Products {
         self.triangles.chunks_exact(triangle(self.slots)).map(|packed| &packed[..triangle(self.columns())])
     }
 
-    /// One lane's product of two slots.
-    pub fn entry(&self, lane: usize, i: usize, j: usize) -> f32 {
-        self.triangles[lane / LANES * triangle(self.slots) + position(i, j)][lane % LANES]
+    /// The product of the columns in two slots.
+    pub fn kernel(&self, i: usize, j: usize) -> f32 {
+        self.triangles[position(i, j)][KERNEL]
     }
 
     /// The product of two columns of [`Products::hankel`].
     pub fn kernel_by_age(&self, i: usize, j: usize) -> f32 {
         let oldest = self.oldest();
-        self.entry(KERNEL, (oldest + i) % self.slots, (oldest + j) % self.slots)
+        self.kernel((oldest + i) % self.slots, (oldest + j) % self.slots)
     }
 
-    pub fn trace(&self, lane: usize) -> f64 {
-        (0..self.columns()).map(|i| f64::from(self.entry(lane, i, i))).sum()
+    /// tr(HᵀA⁻¹H) for a class whose form is factored.
+    pub fn inverse_trace(&self, class: usize) -> f64 {
+        self.inverses[class * self.slots..][..self.columns()].iter().copied().map(f64::from).sum()
     }
 
     /// ‖HᵀH‖_F.

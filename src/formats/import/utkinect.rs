@@ -15,9 +15,16 @@ use crate::skeleton::{Dims, Frame};
 /// The frame numbers rise by two from one frame of the 30 Hz sensor to the next.
 const NUMBERS_A_SECOND: f64 = 60.0;
 
-/// Published spans that swallow their neighbours, and the spans that Zhang et al. use instead.
-const CORRECTIONS: [(&str, [f64; 2], [f64; 2]); 2] =
-    [("s03_e01", [2556.0, 3622.0], [3556.0, 3622.0]), ("s09_e01", [3266.0, 3390.0], [3266.0, 3300.0])];
+/// Errata: published spans, and the corrected ones that Zhang et al. use.
+const CORRECTIONS: [(&str, [f64; 2], [f64; 2]); 7] = [
+    ("s01_e02", [154.0, 192.0], [154.0, 270.0]),
+    ("s03_e01", [2556.0, 3622.0], [3556.0, 3622.0]),
+    ("s07_e01", [3350.0, 3522.0], [3432.0, 3522.0]),
+    ("s07_e02", [2496.0, 2618.0], [2530.0, 2618.0]),
+    ("s09_e01", [3266.0, 3390.0], [3266.0, 3300.0]),
+    ("s10_e01", [1394.0, 1846.0], [1394.0, 1676.0]),
+    ("s10_e02", [1982.0, 2062.0], [1994.0, 2062.0]),
+];
 
 pub(super) fn read(folder: &Path, files: &[PathBuf]) -> Result<Import, ReadError> {
     let recordings = files.par_iter().filter_map(|path| {

@@ -39,7 +39,17 @@ impl MethodFlags {
     /// The settings, with `fallback` if no method was named.
     pub(super) fn settings(&self, fallback: Method) -> Settings {
         let &Self { method, rows, sigma, smooth, means, align, window, rate } = self;
-        Settings { method: method.unwrap_or(fallback), rows, sigma, smooth, means, align, window, rate }
+        Settings {
+            method: method.unwrap_or(fallback),
+            rows,
+            sigma,
+            smooth,
+            means,
+            align,
+            window,
+            rate,
+            ..Settings::default()
+        }
     }
 }
 

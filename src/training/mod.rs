@@ -33,7 +33,7 @@ pub use corpus::{Corpus, Span, Take};
 pub use report::Report;
 use train::Fitted;
 pub use train::{Align, Finding, Progress, Settings, TrainError, Trained, train};
-pub use trim::Performance;
+pub use trim::Excursion;
 
 use crate::recognizer::Score;
 

@@ -26,7 +26,7 @@ const UNDER_WAY: f32 = 0.3;
 
 /// A gesture within a take.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Performance {
+pub struct Excursion {
     /// When it was performed.
     pub span: RangeInclusive<f64>,
     /// The span and the rest around it, up to any other movement.
@@ -34,7 +34,7 @@ pub struct Performance {
     bold: bool,
 }
 
-impl Performance {
+impl Excursion {
     /// The largest movement or change of pose during `cue`, followed as far beyond it as it lasts.
     /// The performer is taken to be mostly at rest just before. `None` if they stay so.
     pub fn find(motion: &Motion, rig: &Rig, cue: RangeInclusive<f64>) -> Option<Self> {

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
+use gramline::formats::{NewRow, append_rows, write_table};
+use gramline::signaller::{Action, Performance, Signal as Gesture, Signaller, Stage};
 use rustix::process::{Pid, Signal, kill_process};
 
 /// How long a test waits for something that takes a moment on an idle machine.
@@ -147,4 +149,45 @@ pub fn shared_data(relative: &str) -> PathBuf {
     let path = std::env::var_os("GRAMLINE_DATA").map_or_else(beside, PathBuf::from).join(relative);
     assert!(path.exists(), "this test needs {}", path.display());
     path
+}
+
+/// The signals of [`simulated_dataset`], sorted by label.
+pub const SIGNALS: [Gesture; 3] = [Gesture::MoveAhead, Gesture::MoveToLeft, Gesture::WaveOff];
+
+/// A tame signaller at 15 Hz, who is quick to train on and easy to recognise.
+pub fn easy_stage() -> Stage {
+    Stage { rate: 15.0, variety: 0.3, noise: 0.3, ..Stage::default() }
+}
+
+/// Each signal for 3 s, with 2 s of rest around it.
+pub fn perform(seed: u64, stage: Stage, signals: &[Gesture]) -> Performance {
+    let mut script = vec![(Action::Idle, 2.0)];
+    script.extend(signals.iter().flat_map(|&signal| [(Action::Signal(signal), 3.0), (Action::Idle, 2.0)]));
+    Signaller::new(seed, stage).perform(&script)
+}
+
+/// Adds `SUBJECT.csv` to a data set: one recording in which the subject gives each of [`SIGNALS`] twice.
+pub fn add_subject(folder: &Path, subject: u64, stage: Stage) {
+    let performance = perform(subject, stage, &[SIGNALS, SIGNALS].concat());
+    let recording = format!("{subject}.csv");
+    write_table(&folder.join(&recording), &performance.frames).expect("the recording is written");
+    let rows = performance.spans.iter().filter_map(|span| {
+        let Action::Signal(signal) = span.action else { return None };
+        let (subject, label) = (subject.to_string(), signal.label().to_owned());
+        Some(NewRow {
+            recording: recording.clone(),
+            subject,
+            label,
+            start: Some(span.start),
+            end: Some(span.end),
+        })
+    });
+    append_rows(folder, &rows.collect::<Vec<_>>()).expect("the labels are written");
+}
+
+/// A temporary data set of subjects 1 to `subjects` on the [`easy_stage`].
+pub fn simulated_dataset(subjects: u64) -> tempfile::TempDir {
+    let folder = tempfile::tempdir().expect("a temporary folder");
+    (1..=subjects).for_each(|subject| add_subject(folder.path(), subject, easy_stage()));
+    folder
 }

@@ -28,7 +28,7 @@ pub enum Signal {
     MoveUpward,
     /// Both arms rise in front to the shoulders, and pat down to the thighs.
     SlowDown,
-    /// Both arms swing up at the sides until they cross over the head.
+    /// Both arms swing up at the sides until they meet or cross over the head.
     WaveOff,
 }
 

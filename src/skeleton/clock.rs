@@ -8,6 +8,8 @@ const LEAP: f64 = 0.25;
 const LATE: f64 = 0.5;
 /// So many rising times in the past are a new clock.
 const RESTART_FRAMES: u32 = 3;
+/// Frames that are usually so many seconds apart show no gesture.
+const SLOW: f64 = 0.9;
 /// No camera leaves so many seconds between one frame and the next, again and again.
 const NOT_SECONDS: f64 = 2.0;
 /// Beyond this, in seconds, an `f64` no longer tells frames apart well. Unix time is far below it.
@@ -72,13 +74,18 @@ pub enum TimeError {
     Range(f64),
     /// The times rise too fast to be seconds.
     #[error(
-        "the times rise by {step:.0} from frame to frame, so they look like {}, not seconds; \
-         send seconds, or give --time-unit {}", likely_unit(*.step).0, likely_unit(*.step).1
+        "the time rises by {step:.0} from one frame to the next, which looks like {}, not seconds; \
+         if so, send seconds, or give --time-unit {}", likely_unit(*.step).0, likely_unit(*.step).1
     )]
     Unit {
         /// The last step.
         step: f64,
     },
+    /// Frames come too seldom to show a gesture.
+    #[error(
+        "the frames are {0:.1} s apart, too far to follow a gesture; is the time a frame number, or rounded?"
+    )]
+    Slow(f64),
 }
 
 fn likely_unit(step: f64) -> (&'static str, &'static str) {
@@ -122,6 +129,11 @@ impl Clock {
         self.last
     }
 
+    /// Checks that frames come often enough for a live window.
+    pub fn check_rate(&self) -> Result<(), TimeError> {
+        if self.period < SLOW { Ok(()) } else { Err(TimeError::Slow(self.period)) }
+    }
+
     pub fn tick(&mut self, t: f64) -> Result<Tick, TimeError> {
         if !(-END_OF_TIME..END_OF_TIME).contains(&t) {
             return Err(TimeError::Range(t));
@@ -148,13 +160,15 @@ impl Clock {
             Some(step) if step >= NOT_SECONDS => Err(TimeError::Unit { step }),
             Some(step) if t > last => Ok(self.believe(t, step, Tick::Resumed)),
             Some(step) if frames >= RESTART_FRAMES => Ok(self.believe(t, step, Tick::Restarted)),
+            None if self.period == 0.0 && step >= NOT_SECONDS => Err(TimeError::Unit { step }),
             _ if t > last => Err(TimeError::Leap { t, last }),
             _ => Err(TimeError::Backwards { t, last }),
         }
     }
 
     fn believe(&mut self, t: f64, step: f64, tick: Tick) -> Tick {
-        self.period = if tick == Tick::Next { self.period + 0.1 * (step - self.period) } else { step };
+        let steady = tick == Tick::Next && self.period < SLOW;
+        self.period = if steady { self.period + 0.1 * (step - self.period) } else { step };
         self.last = Some(t);
         self.doubt = None;
         tick

@@ -48,6 +48,9 @@ pub fn performer(
             Err(error @ (TimeError::Unit { .. } | TimeError::Range(_))) => {
                 wrong_unit += 1;
                 unit_error = Some(error);
+                if matches!(error, TimeError::Unit { .. }) {
+                    leap = Some(frame);
+                }
             }
             Err(_) => {}
         }

@@ -47,7 +47,15 @@ impl Scene {
 
     /// Takes a frame. Even one that is refused can end tracks.
     pub fn push(&mut self, frame: &Frame) -> Result<(), SceneError> {
-        self.tick(frame.t)?;
+        match self.tick(frame.t) {
+            // A publisher may send very little while it sees nobody.
+            Err(TimeError::Unit { .. }) if frame.people.is_empty() => return Ok(()),
+            tick => tick?,
+        };
+        if let Err(slow) = self.clock.check_rate() {
+            self.tracker.clear();
+            return if frame.people.is_empty() { Ok(()) } else { Err(slow.into()) };
+        }
         self.observe(frame)
     }
 
@@ -83,7 +91,7 @@ impl Scene {
         }
         let mapping = Mapping::new(layout, dims, &self.camera, &self.rig)
             .inspect_err(|error| self.unfit = Some((layout.clone(), dims, error.clone())))?;
-        self.tracker.set_layout(layout, &self.camera);
+        self.tracker.set_layout(layout, dims, &self.camera);
         self.source = Some((layout.clone(), dims, mapping));
         Ok(())
     }

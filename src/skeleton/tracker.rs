@@ -2,7 +2,7 @@
 
 use super::anatomy::is_trunk;
 use super::camera::believed;
-use super::{Body, Camera, Layout, PersonId, Point};
+use super::{Body, Camera, Dims, Layout, PersonId, Point};
 
 /// The most people that a frame may hold.
 pub const MAX_PEOPLE: usize = 64;
@@ -19,6 +19,10 @@ const PHANTOM_MISSES: u32 = 2;
 const REACH: f32 = 0.8;
 const REACH_PER_SECOND: f32 = 2.0;
 const MAX_REACH: f32 = 2.0;
+/// A depth sensor that has misread a stoop or a turn corrects itself with a lurch of up to this far.
+/// It is taken for one only when nobody else is within [`ELBOW_ROOM`].
+const LURCH: f32 = 2.4;
+const ELBOW_ROOM: f32 = 3.5;
 /// The weight of a limb's joint in a distance, beside 1 for the trunk's: limbs move fast.
 const LIMB_WEIGHT: f32 = 0.1;
 /// The time, in seconds, over which speed and size are averaged.
@@ -66,6 +70,7 @@ pub(super) struct Tracker {
     confidence_needed: f32,
     /// Makes the coordinates square, and drops a depth that is only a guess.
     stretch: Point,
+    measures_depth: bool,
     tracks: Vec<Track>,
     serials: u64,
     numbers: u64,
@@ -78,15 +83,15 @@ pub(super) struct Tracker {
 
 impl Tracker {
     /// Forgets everyone, and expects this layout from now on.
-    pub fn set_layout(&mut self, layout: &Layout, camera: &Camera) {
+    pub fn set_layout(&mut self, layout: &Layout, dims: Dims, camera: &Camera) {
         self.clear();
+        self.measures_depth = dims == Dims::Three && !layout.guesses_depth();
         self.weights =
             layout.joints().iter().map(|name| if is_trunk(name) { 1.0 } else { LIMB_WEIGHT }).collect();
         self.corners =
             ["left_shoulder", "right_shoulder", "left_hip", "right_hip"].map(|name| layout.index(name));
         self.confidence_needed = camera.confidence_needed(layout);
-        self.stretch =
-            Point::new(camera.aspect, 1.0, if layout.guesses_depth() { 0.0 } else { camera.aspect });
+        self.stretch = Point::new(camera.aspect, 1.0, if self.measures_depth { camera.aspect } else { 0.0 });
     }
 
     /// Forgets everyone. Their numbers are not given out again.
@@ -164,7 +169,18 @@ impl Tracker {
                 let swapped = figure.given.is_some()
                     && apart > REACH / 3.0
                     && candidates().any(|(_, other)| distance(other) < apart / 3.0);
-                if apart <= reach && !swapped {
+                let alone = || {
+                    let near = |other: &&Track| other.distance(figure, 0.0, &self.weights) < ELBOW_ROOM;
+                    candidates().all(|(other, figure)| other == body || distance(figure) >= ELBOW_ROOM)
+                        && self
+                            .tracks
+                            .iter()
+                            .filter(|other| other.id.is_some())
+                            .filter(near)
+                            .all(|other| other.serial == track.serial)
+                };
+                let lurched = || self.measures_depth && track.misses == 1 && apart <= LURCH && alone();
+                if !swapped && (apart <= reach || lurched()) {
                     // A person keeps their body against a passing double, and against someone long unseen.
                     let doubt = if track.id.is_some() { 0.0 } else { REACH } + unseen / 2.0;
                     self.pairs.push((apart + doubt, place, body));
@@ -227,7 +243,7 @@ impl Track {
         }
         let travel = self.velocity * unseen;
         let between_centres = (figure.centre - self.figure.centre - travel).norm() / size;
-        if between_centres > 2.0 * MAX_REACH {
+        if between_centres > ELBOW_ROOM {
             return between_centres;
         }
         let (mut sum, mut total) = (0.0, 0.0);

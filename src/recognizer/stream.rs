@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{EndReason, Event, EventKind, Model, Pace, Watcher};
-use crate::skeleton::{Camera, Frame, PersonId, Pose, Scene, SceneError};
+use crate::skeleton::{Camera, Frame, MAX_PEOPLE, PersonId, Pose, Scene, SceneError};
 
-/// So many watchers are kept for the next body, so that flickering phantoms do not each build one.
-const SPARE_WATCHERS: usize = 4;
+/// The most poses held for bodies that are not yet people: a full frame of them at 300 Hz.
+const MAX_HELD: usize = 64 * MAX_PEOPLE;
 
 /// Why a frame was not used.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -74,9 +74,8 @@ pub struct Recognizer {
     model: Arc<Model>,
     scene: Scene,
     people: Vec<Person>,
-    /// Tracks that may be phantoms. Their windows fill, but nothing is decided.
-    newcomers: Vec<(u64, Watcher)>,
-    spare: Vec<Watcher>,
+    /// The track, time and pose of bodies that may be phantoms, and so have no watcher yet.
+    held: Vec<(u64, f64, Pose)>,
     pose: Pose,
     /// The last label that anyone started, and when.
     last: Option<(Arc<str>, f64)>,
@@ -89,8 +88,7 @@ impl Recognizer {
             scene: Scene::new(model.rig.clone(), camera),
             model,
             people: Vec::new(),
-            newcomers: Vec::new(),
-            spare: Vec::new(),
+            held: Vec::new(),
             pose: Pose::new(),
             last: None,
         }
@@ -120,12 +118,7 @@ impl Recognizer {
             }
             followed
         });
-        for (_, mut watcher) in self.newcomers.extract_if(.., |(serial, _)| track(*serial).is_none()) {
-            if self.spare.len() < SPARE_WATCHERS {
-                watcher.interrupt(EndReason::Lost);
-                self.spare.push(watcher);
-            }
-        }
+        self.held.retain(|(serial, ..)| track(*serial).is_some());
     }
 
     /// Shows each track's body to its watcher: a pose with no joints, if the frame does not have it.
@@ -134,22 +127,27 @@ impl Recognizer {
         for track in self.scene.tracks() {
             self.scene.pose(track.body.map(|body| &frame.people[body]), &mut self.pose);
             let serial = track.serial;
-            let place = match self.people.iter().position(|person| person.serial == serial) {
-                Some(place) => place,
-                None => {
-                    let mut watcher = match self.newcomers.iter().position(|(other, _)| *other == serial) {
-                        Some(place) => self.newcomers.swap_remove(place).1,
-                        None => self.spare.pop().unwrap_or_else(|| Watcher::new(self.model.clone())),
-                    };
-                    let Some(id) = track.id.clone() else {
-                        watcher.push(t, &self.pose, Pace::Skip, &mut |_| {});
-                        self.newcomers.push((serial, watcher));
-                        continue;
-                    };
-                    self.people.push(Person { id, body: None, fresh: t, watcher, serial, last: None });
-                    self.people.len() - 1
+            let Some(id) = &track.id else {
+                if self.held.len() < MAX_HELD {
+                    self.held.push((serial, t, self.pose.clone()));
                 }
+                continue;
             };
+            let place = self.people.iter().position(|person| person.serial == serial).unwrap_or_else(|| {
+                let mut watcher = Watcher::new(self.model.clone());
+                for (_, t, pose) in self.held.extract_if(.., |(other, ..)| *other == serial) {
+                    watcher.push(t, &pose, Pace::Skip, &mut |_| {});
+                }
+                self.people.push(Person {
+                    id: id.clone(),
+                    body: None,
+                    fresh: t,
+                    watcher,
+                    serial,
+                    last: None,
+                });
+                self.people.len() - 1
+            });
             let person = &mut self.people[place];
             (person.body, person.fresh) = (track.body, track.fresh);
             person.watch(t, &self.pose, pace, events);
@@ -166,8 +164,7 @@ impl Recognizer {
             person.interrupt(t, EndReason::Model, events);
             person.watcher = Watcher::new(model.clone());
         }
-        self.newcomers.clear();
-        self.spare.clear();
+        self.held.clear();
         self.scene.set_rig(model.rig.clone());
         self.model = model;
     }
@@ -187,7 +184,7 @@ impl Recognizer {
         if reason == EndReason::Lost {
             events.push(Event { t, person: None, kind: EventKind::Lost { last } });
         }
-        self.newcomers.clear();
+        self.held.clear();
         self.scene.clear();
     }
 

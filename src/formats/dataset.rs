@@ -76,7 +76,8 @@ impl Dataset {
         if path.is_dir() {
             labels_in(path).is_file()
         } else {
-            path.is_file() && File::open(path).is_ok_and(labels::has_header)
+            let named = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(LABELS_FILE));
+            path.is_file() && (named || File::open(path).is_ok_and(labels::has_header))
         }
     }
 

@@ -99,11 +99,17 @@ fn columns(sheet: &Sheet) -> Result<Vec<Column>, Fault> {
 pub(super) fn read(bytes: impl Read + Send + 'static, file: &Path) -> Result<(Dataset, Style), Fault> {
     let mut sheet =
         open(bytes)?.ok_or_else(|| Fault::fatal(format!("it has no header such as `{HEADER}`")))?;
-    let columns = columns(&sheet)?;
+    let mut columns = columns(&sheet)?;
     let mut reader = RowReader { folder: folder(file).to_owned(), ..RowReader::default() };
     let mut rows = Vec::new();
     while sheet.advance()? {
-        if !sheet.repeats_header() {
+        if let Some(units) = sheet.units().filter(|_| rows.is_empty()) {
+            for (column, stated) in columns.iter_mut().zip(units) {
+                if let (Column::Start(unit) | Column::End(unit), Some(stated)) = (column, stated) {
+                    *unit = stated;
+                }
+            }
+        } else if !sheet.repeats_header() {
             sheet.check_width()?;
             rows.push(reader.row(&sheet, &columns).map_err(|cause| sheet.lines().fault(cause))?);
         }
@@ -141,6 +147,12 @@ impl RowReader {
                 Column::End(unit) => end = self.time(cell, unit)?,
                 Column::Other => {}
             }
+        }
+        let filled = |(column, cell): &(&Column, &[u8])| {
+            matches!(column, Column::Start(_) | Column::End(_)) && !cell.is_empty()
+        };
+        if start.is_some() != end.is_some() && columns.iter().zip(sheet.cells()).filter(filled).count() == 2 {
+            return Err("one end of the span is not a number; an empty cell means the recording's own".into());
         }
         if let Some((start, end)) = start.zip(end).filter(|(start, end)| start > end) {
             return Err(format!("the span starts at {start} s, after its end at {end} s"));

@@ -111,6 +111,11 @@ impl Lines {
         self.number
     }
 
+    /// Whether the line is a remark of the user's.
+    pub fn is_comment(&self) -> bool {
+        self.line.starts_with(b"# ")
+    }
+
     /// Whether the text stopped before the line's ending.
     pub fn is_unfinished(&self) -> bool {
         !self.ended

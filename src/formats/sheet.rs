@@ -88,14 +88,14 @@ impl Sheet {
         Ok(None)
     }
 
-    /// Moves to the next row that is neither empty nor a `#` comment.
+    /// Moves to the next row that is neither empty nor a comment.
     pub fn advance(&mut self) -> Result<bool, Fault> {
         loop {
             let feed = self.csv.get_mut();
             if !feed.lines.advance()? {
                 return Ok(false);
             }
-            if feed.lines.line().starts_with(b"# ") {
+            if feed.lines.is_comment() {
                 continue;
             }
             self.had_quotes = memchr::memchr(b'"', feed.lines.line()).is_some();
@@ -135,6 +135,15 @@ impl Sheet {
             .eq(self.headings.iter().map(String::as_str))
     }
 
+    /// If the row says only in which units the columns are, each column's unit of time.
+    pub fn units(&self) -> Option<Vec<Option<TimeUnit>>> {
+        let unit = |cell| match heading(&String::from_utf8_lossy(cell)).as_str() {
+            "" | "m" | "cm" | "mm" | "px" => Some(None),
+            word => time_unit(word).map(Some),
+        };
+        self.cells().map(unit).collect()
+    }
+
     /// The fault of a row with cells beyond the header's, if it has any.
     pub fn check_width(&self) -> Result<(), Fault> {
         if self.cells().skip(self.headings.len()).all(<[u8]>::is_empty) {
@@ -167,17 +176,21 @@ pub(super) fn heading(cell: &str) -> String {
     heading
 }
 
+/// The unit that a word of a [`heading`] names.
+pub(super) fn time_unit(word: &str) -> Option<TimeUnit> {
+    match word {
+        "s" | "sec" | "secs" | "seconds" => Some(TimeUnit::Seconds),
+        "ms" | "msec" | "millis" | "milliseconds" => Some(TimeUnit::Milliseconds),
+        "us" | "µs" | "usec" | "micros" | "microseconds" => Some(TimeUnit::Microseconds),
+        "ns" | "nsec" | "nanos" | "nanoseconds" => Some(TimeUnit::Nanoseconds),
+        _ => None,
+    }
+}
+
 /// Splits a heading such as `time_ms` into its name and its unit.
 pub(super) fn split_unit(heading: &str) -> (&str, Option<TimeUnit>) {
-    let Some((name, unit)) = heading.rsplit_once('_') else { return (heading, None) };
-    let unit = match unit {
-        "s" | "sec" | "secs" | "seconds" => TimeUnit::Seconds,
-        "ms" | "msec" | "millis" | "milliseconds" => TimeUnit::Milliseconds,
-        "us" | "µs" | "usec" | "micros" | "microseconds" => TimeUnit::Microseconds,
-        "ns" | "nsec" | "nanos" | "nanoseconds" => TimeUnit::Nanoseconds,
-        _ => return (heading, None),
-    };
-    (name.strip_suffix("_in").unwrap_or(name), Some(unit))
+    let split = heading.rsplit_once('_').and_then(|(name, word)| Some((name, time_unit(word)?)));
+    split.map_or((heading, None), |(name, unit)| (name.strip_suffix("_in").unwrap_or(name), Some(unit)))
 }
 
 /// Reads the numbers of one file, which may have decimal points or decimal commas but not both:

@@ -1,17 +1,12 @@
 //! A message on each line.
 
-use std::collections::HashMap;
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use super::Reader;
+use super::{FrameCounts, Reader};
 use crate::formats::error::Fault;
 use crate::formats::lines::Lines;
 use crate::formats::{DecodeError, Decoder, Message, limits};
-
-/// How many streams without times have their frames counted.
-const COUNTED_STREAMS: usize = 10_000;
 
 /// Whether a file with this first line and name is JSON Lines.
 pub(super) fn begins(line: &[u8], name: &Path) -> bool {
@@ -26,14 +21,13 @@ pub(super) struct JsonLines {
     lines: Lines,
     decoder: Decoder,
     path: PathBuf,
-    /// The frames so far in each stream that has no times.
-    counts: HashMap<Option<Arc<str>>, u64>,
+    counts: FrameCounts,
     any_frame: bool,
 }
 
 impl JsonLines {
     pub fn new(lines: Lines, decoder: Decoder, path: &Path) -> Self {
-        Self { lines, decoder, path: path.to_owned(), counts: HashMap::new(), any_frame: false }
+        Self { lines, decoder, path: path.to_owned(), counts: FrameCounts::default(), any_frame: false }
     }
 
     /// Gathers an indented object, which ends with a brace in the first column.
@@ -57,6 +51,10 @@ impl JsonLines {
 }
 
 impl Reader for JsonLines {
+    fn line(&self) -> Option<u64> {
+        Some(self.lines.number())
+    }
+
     fn next(&mut self) -> Result<Option<Message>, Fault> {
         loop {
             match self.lines.advance_to_text() {
@@ -73,6 +71,9 @@ impl Reader for JsonLines {
                 }
                 Err(error) => return Err(error.into()),
             }
+            if self.lines.is_comment() {
+                continue;
+            }
             let line = self.lines.number();
             let decoded = if self.lines.line().trim_ascii() == b"{" {
                 let text = self.indented()?;
@@ -80,7 +81,7 @@ impl Reader for JsonLines {
             } else {
                 self.decoder.decode(&[self.lines.line()], 0.0)
             };
-            let mut message = match decoded {
+            let message = match decoded {
                 Ok(Some(message)) => message,
                 Ok(None) => continue,
                 Err(DecodeError::Malformed(_)) if self.any_frame && self.lines.is_unfinished() => {
@@ -88,18 +89,8 @@ impl Reader for JsonLines {
                 }
                 Err(error) => return Err(Fault::passing(error).at(line)),
             };
-            if !message.timed {
-                if self.counts.len() > COUNTED_STREAMS {
-                    return Err(
-                        Fault::fatal(format!("more than {COUNTED_STREAMS} streams have no times")).at(line)
-                    );
-                }
-                let count = self.counts.entry(message.stream.clone()).or_default();
-                message.frame.t = *count as f64;
-                *count += 1;
-            }
             self.any_frame = true;
-            return Ok(Some(message));
+            return self.counts.number(message).map(Some).map_err(|fault| fault.at(line));
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Recordings in any form, read a frame at a time.
 
-mod alphapose;
 mod columns;
 mod json_lines;
+mod json_list;
 mod openpose;
 mod table;
 mod writer;
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
@@ -23,6 +24,11 @@ use crate::skeleton::Frame;
 trait Reader: Send {
     /// The next frame. If it is not `timed`, its `t` is its frame number.
     fn next(&mut self) -> Result<Option<Message>, Fault>;
+
+    /// The line of the last frame, if that helps to find it.
+    fn line(&self) -> Option<u64> {
+        None
+    }
 
     /// Whether a time that rises by exactly one is likelier a frame number than seconds.
     fn may_number_frames(&self) -> bool {
@@ -72,8 +78,8 @@ impl Recording {
     ) -> Result<Self, ReadError> {
         Self::new(name, options, |decoder| {
             let mut text = text(bytes)?;
-            if alphapose::begins(text.fill_buf()?) {
-                return Ok(Box::new(alphapose::Results::new(text, decoder)));
+            if json_list::begins(text.fill_buf()?) {
+                return Ok(Box::new(json_list::JsonList::new(text, decoder)));
             }
             let mut lines = Lines::new(text);
             let empty = !lines.advance_to_text()?;
@@ -119,9 +125,11 @@ impl Recording {
         if message.timed {
             self.unit.see(&message)?;
         } else {
-            let fps = self
-                .fps
-                .ok_or_else(|| Fault::fatal("the frames have no times: give their rate with --fps"))?;
+            let untimed = || Fault {
+                line: reader.line(),
+                ..Fault::fatal("the frames have no times: give their rate with --fps")
+            };
+            let fps = self.fps.ok_or_else(untimed)?;
             message.frame.t /= fps;
         }
         (self.any_frame, self.only_faults) = (true, None);
@@ -140,6 +148,35 @@ impl Iterator for Recording {
             Some(_) => {}
         }
         item.map(|item| item.map_err(|fault| fault.in_file(&self.path)))
+    }
+}
+
+/// Numbers the frames of each stream that has no times.
+#[derive(Default)]
+struct FrameCounts {
+    counts: HashMap<Option<Arc<str>>, u32>,
+    /// The last stream that did have a time.
+    timed: Option<Option<Arc<str>>>,
+}
+
+impl FrameCounts {
+    const STREAMS: usize = 10_000;
+
+    fn number(&mut self, mut message: Message) -> Result<Message, Fault> {
+        if message.timed {
+            self.timed = Some(message.stream.clone());
+            return Ok(message);
+        }
+        if self.timed.as_ref() == Some(&message.stream) {
+            return Err(Fault::passing("the frame has no `t`, unlike those before it"));
+        }
+        if self.counts.len() > Self::STREAMS {
+            return Err(Fault::fatal(format!("more than {} streams have no times", Self::STREAMS)));
+        }
+        let count = self.counts.entry(message.stream.clone()).or_default();
+        message.frame.t = f64::from(*count);
+        *count = count.saturating_add(1);
+        Ok(message)
     }
 }
 

@@ -109,6 +109,14 @@ impl Table {
 impl Reader for Table {
     fn next(&mut self) -> Result<Option<Message>, Fault> {
         while self.sheet.advance()? {
+            if self.rows == 0
+                && let Some(units) = self.sheet.units()
+            {
+                let mut units = self.columns.columns.iter().zip(units);
+                let stated = units.find_map(|(&column, unit)| unit.filter(|_| column == Column::Number(0)));
+                self.unit = stated.unwrap_or(self.unit);
+                continue;
+            }
             let cells = self.read_cells();
             if cells.is_err() && self.sheet.repeats_header() {
                 continue;

@@ -75,6 +75,7 @@ fn a_spreadsheets_file_gives_the_clean_files_rows() {
         CLEAN.replace("none,,", "None").replace("ana,,", "ANA,,"),
         format!("Recordings,,,,\n,,,,\n{CLEAN},,,,\n\n"),
         format!("Recordings\n{CLEAN}"),
+        CLEAN.replace("end\n", "end\n,-,,s,ms\n").replace("0.5", "500"),
     ];
     let clean = cells(read(CLEAN).unwrap());
     for variant in variants {
@@ -89,6 +90,7 @@ fn a_fault_names_its_line_and_cause() {
         (CLEAN.replace("0.25", "0:25"), "line 2: `0:25` is not a number"),
         (CLEAN.replace("0.25,0.5", "0,25,0,5"), "line 2: the row has 7 cells"),
         (CLEAN.replace("0.25", "0.75"), "line 2: the span starts at 0.75 s, after its end"),
+        (CLEAN.replace("0.25", "n/a"), "line 2: one end of the span is not a number"),
         (CLEAN.replace("b.csv", ""), "line 3: the row names no recording"),
         (CLEAN.replace("none", "Wave"), "line 3: the labels `wave` and `Wave` differ only in case"),
         (CLEAN.replace("start,end", "start_frame,end_frame"), "the column `start_frame` is unknown"),

@@ -120,6 +120,19 @@ fn other_json_files_sort_by_number() {
 }
 
 #[test]
+fn a_list_of_frames_is_read() {
+    let text = format!("{:#}", json!([openpose(1.0), openpose(2.0)]));
+    assert_eq!(times(&frames(text, &at_fps(10.0)).unwrap()), [0.0, 0.1]);
+    refused(frames(json!([openpose(1.0), {"a": 1}]).to_string(), &at_fps(10.0)), "entry 2 of the list");
+}
+
+#[test]
+fn a_frame_that_lacks_its_time_is_not_given_one() {
+    let text = line(5.0, "a") + "# a remark\n{\"stream\": \"a\", \"people\": []}\n";
+    refused(frames(text, &at_fps(10.0)), "line 3: the frame has no `t`");
+}
+
+#[test]
 fn indented_frames_are_read() {
     let text = format!("{:#}\n{:#}", openpose(1.0), openpose(2.0));
     assert_eq!(frames(text, &at_fps(10.0)).unwrap().len(), 2);

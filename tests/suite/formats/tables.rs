@@ -98,6 +98,8 @@ fn milliseconds_are_never_taken_for_seconds() {
     refused(read(timed("t", millis().map(|t| t * 1e6))), "--time-unit ns");
     assert_eq!(times(&frames(timed("timestamp", millis()), &options).unwrap()), seconds);
     assert_eq!(times(&read(timed("Time (ms)", millis())).unwrap()), seconds);
+    let with_units = timed("t", millis()).replacen('\n', "\n[ms],px,px\n", 1);
+    assert_eq!(times(&read(with_units).unwrap()), seconds);
     refused(frames(timed("t", seconds), &options), "is --time-unit right");
     assert_eq!(times(&frames(timed("t_s", seconds), &options).unwrap()), seconds);
     assert!(read(timed("t", [0.0, 30.0, 30.1, 40.0, 50.0, 60.0, 70.0])).is_ok(), "pauses are no unit");

@@ -67,8 +67,10 @@ fn joint_name(name: &str, layouts: &Layouts) -> String {
         }),
     };
     // The user's own layout may spell its joints in any way.
-    let own =
-        || layouts.iter().flat_map(|layout| layout.joints()).find(|joint| heading(joint) == name).cloned();
+    let own = || {
+        let own = layouts.iter().filter(|layout| Layout::named(layout.name()).is_none());
+        own.flat_map(|layout| layout.joints()).find(|joint| heading(joint) == name).cloned()
+    };
     turned.or_else(own).unwrap_or_else(|| name.to_owned())
 }
 

@@ -18,7 +18,7 @@ pub use writer::{RecordingWriter, write_table};
 use super::error::{Fault, quoted};
 use super::lines::{Lines, text};
 use super::{Decoder, Message, ReadError, ReadOptions};
-use crate::skeleton::Frame;
+use crate::skeleton::{Frame, TimeUnit};
 
 /// One form of recording.
 trait Reader: Send {
@@ -106,7 +106,12 @@ impl Recording {
         let decoder = Decoder::new(&ReadOptions { raw: None, ..options.clone() })
             .map_err(|error| ReadError::new(path, error))?;
         let reader = reader(decoder).map_err(|fault| Fault { fatal: true, ..fault }.in_file(path))?;
-        let unit = UnitCheck { frame_numbers: reader.may_number_frames(), ..UnitCheck::default() };
+        let unit = UnitCheck {
+            frame_numbers: reader.may_number_frames(),
+            scaled: options.time_unit.is_some(),
+            settled: options.time_unit == Some(TimeUnit::Seconds),
+            ..UnitCheck::default()
+        };
         Ok(Self {
             path: path.to_owned(),
             reader: Some(reader),
@@ -184,6 +189,8 @@ impl FrameCounts {
 #[derive(Default)]
 struct UnitCheck {
     frame_numbers: bool,
+    /// Whether `--time-unit` was given, and so may have shrunk times that were seconds.
+    scaled: bool,
     last: Option<(Option<Arc<str>>, f64)>,
     odd_steps: u32,
     settled: bool,
@@ -207,7 +214,7 @@ impl UnitCheck {
         let step = t - std::mem::replace(last, t);
         let advice = match step {
             ..=0.0 => return Ok(()),
-            ..Self::SHORTEST => "is --time-unit right for this file?",
+            ..Self::SHORTEST if self.scaled => "is --time-unit right for this file?",
             1.0 if self.frame_numbers => "if these are frame numbers, head the column `frame` and give --fps",
             ..Self::LONGEST => {
                 self.settled = true;

@@ -81,6 +81,14 @@ fn milliseconds_are_refused_in_json_too() {
 }
 
 #[test]
+fn a_burst_of_arrivals_and_stated_seconds_are_believed() {
+    let spaced = |step: f64| (0..9).map(|index| line(f64::from(index) * step, "a")).collect::<String>();
+    let seconds = ReadOptions { time_unit: Some(TimeUnit::Seconds), ..ReadOptions::default() };
+    assert_eq!(frames(spaced(1e-5), &ReadOptions::default()).unwrap().len(), 9);
+    assert_eq!(frames(spaced(33.0), &seconds).unwrap().len(), 9);
+}
+
+#[test]
 fn a_take_is_one_stream() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("two.jsonl");

@@ -1,7 +1,7 @@
 //! Tables, as programs write them and as spreadsheets save them.
 
 use gramline::formats::ReadOptions;
-use gramline::skeleton::{Axes, Dims, Frame, Layout, TimeUnit};
+use gramline::skeleton::{Axes, Dims, Frame, Layout, LayoutSpec, TimeUnit};
 use itertools::Itertools;
 
 use super::{at_fps, frames, items, position, refused, times, utf16};
@@ -72,6 +72,14 @@ fn a_known_set_of_joints_has_its_layouts_order_and_axes() {
     let frame = read(format!("{header},t\n{},0\n", (1..=96).join(","))).unwrap().remove(0);
     assert_eq!((&frame.layout, position(&frame, "pelvis")), (&azure, Some([95.0, 96.0, 94.0])));
     assert_eq!(read("t,a_x,a_y,a_z\n0,1,2,3\n").unwrap()[0].layout.axes(), Axes::YUp);
+}
+
+#[test]
+fn a_layout_of_the_users_own_gives_its_spelling_and_axes() {
+    let spec = LayoutSpec { joints: vec!["Tip".into(), "BaseLink".into()], axes: Axes::ZUp };
+    let options = ReadOptions { layouts: [("arm".into(), spec)].into(), ..ReadOptions::default() };
+    let frame = frames("t,BaseLink_x,BaseLink_y,tip_x,tip_y\n0,1,2,3,4\n", &options).unwrap().remove(0);
+    assert_eq!((frame.layout.name(), position(&frame, "Tip")), ("arm", Some([3.0, 4.0, 0.0])));
 }
 
 #[test]

@@ -31,6 +31,8 @@ pub struct Settings {
     pub rate: Option<f64>,
     /// For GAK and DTW: classify against each class's mean trajectory, and not by SVM.
     pub means: bool,
+    /// Whether only clips will be classified, so that the live recogniser need not be fitted.
+    pub clips_only: bool,
 }
 
 /// Hears how training advances, from any thread. `()` ignores it.

@@ -77,6 +77,7 @@ pub fn clips(
     folds: &Folds,
     progress: &dyn Progress,
 ) -> Result<ClipResults, TrainError> {
+    let settings = &Settings { clips_only: true, ..settings.clone() };
     let mut guesses: Vec<Vec<Guess>> = (0..folds.count())
         .map(|fold| {
             (collection.entries.iter().enumerate())

@@ -62,7 +62,13 @@ impl Display for Matrix<'_> {
         }
         for (row, (class, name)) in self.headings(self.other_rows).enumerate() {
             write!(out, "<tr><th scope=row class={class}>{}", escaped(name))?;
-            let total: usize = self.counts[row].iter().sum();
+            // A row that is no label has no size of its own, and is shaded against the largest.
+            let sizes = self.counts.iter().map(|counts| counts.iter().sum::<usize>());
+            let total = if row < self.labels.len() {
+                self.counts[row].iter().sum()
+            } else {
+                sizes.max().unwrap_or(0)
+            };
             for (column, &count) in self.counts[row].iter().enumerate() {
                 let tint = match column {
                     _ if column == self.labels.len() => "missed",

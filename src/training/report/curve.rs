@@ -57,7 +57,8 @@ pub(super) fn draw(
              <title>threshold {threshold}: recall {recall:.3}, {rate:.2} false events a minute</title></circle>"
         )?;
         if (x - named.0).abs() > 32.0 || (y - named.1).abs() > 14.0 {
-            write!(out, "<text x='{x:.1}' y='{y:.1}' dx=8 dy=17>{threshold}</text>")?;
+            let drop = if recall < 0.1 { -4 } else { 17 };
+            write!(out, "<text x='{x:.1}' y='{y:.1}' dx='10' dy='{drop}'>{threshold}</text>")?;
             named = (x, y);
         }
     }

@@ -35,8 +35,8 @@ impl Report<'_> {
             (total.f1, "F1 on streams", 3),
             (total.precision, "precision", 3),
             (total.recall, "recall", 3),
-            (total.false_per_min, "false events a minute", 2),
-            (total.delay_s, "seconds of median delay", 2),
+            (total.false_per_min, "false a minute", 2),
+            (total.delay_s, "median delay (s)", 2),
         ];
         out.write_str("<div class=tiles>")?;
         for (value, name, digits) in accuracy.into_iter().chain(of_streams) {

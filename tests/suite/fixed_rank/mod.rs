@@ -3,4 +3,5 @@
 mod alignment;
 mod metric;
 mod oracle;
+mod recognition;
 mod spline;

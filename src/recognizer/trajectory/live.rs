@@ -22,6 +22,8 @@ const EARLY: f32 = 0.6;
 const NEAR: f32 = 0.1;
 /// The motion that stillness counts as: enough for the gate to pass a class that is a held pose.
 const STILL: f32 = 0.1;
+/// What a lead of one SVM margin is worth in proximity.
+const LEAD: f32 = 1.0;
 
 /// Templates of every class, and how their matches are judged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -93,10 +95,28 @@ impl Follower {
 pub(crate) struct Verdict<'a> {
     /// A score for each class, and perhaps one more for the background.
     pub values: &'a [f32],
-    /// The best class, unless the background is better.
-    pub sighting: Option<Sighting>,
     /// How many poses ago the best class's match began.
     pub onset: usize,
+    /// For each class, its nearest proximity and the length of that match.
+    nearest: &'a [(f32, f32)],
+    motion: f32,
+}
+
+impl Verdict<'_> {
+    /// The best class, unless the background is better.
+    pub(crate) fn leader(&self) -> Option<usize> {
+        Some(winner(self.values)).filter(|&class| class < self.nearest.len())
+    }
+
+    /// The evidence for a class. Its lead over the others counts only up to the SVM's margin, so that
+    /// no lead makes up for a motion that is unlike every template.
+    pub(crate) fn sighting(&self, class: usize) -> Sighting {
+        Sighting {
+            class,
+            fit: LEAD * self.values[class].min(1.0) - self.nearest[class].0,
+            motion: self.motion,
+        }
+    }
 }
 
 /// One person's matches. Nothing allocates after `new`.
@@ -110,6 +130,7 @@ pub(crate) struct Watch {
     proximities: Vec<f32>,
     /// How many poses each of those matches covers.
     lengths: Vec<f32>,
+    nearest: Vec<(f32, f32)>,
     values: Vec<f32>,
 }
 
@@ -122,6 +143,7 @@ impl Watch {
             poses: 0,
             proximities: vec![0.0; 2 * live.bank.len()],
             lengths: vec![0.0; 2 * live.bank.len()],
+            nearest: vec![(0.0, 0.0); live.classes],
             values: vec![0.0; live.classes + usize::from(live.background)],
         }
     }
@@ -161,29 +183,28 @@ impl Watch {
     /// Judges the latest poses, once there are enough.
     pub(crate) fn judge(&mut self, live: &LiveClassifier) -> Option<Verdict<'_>> {
         self.proximities(live)?;
-        let proximities = &self.proximities;
-        let nearest = |class: usize| {
-            let slots = (0..proximities.len()).filter(|slot| live.labels[slot / 2] == class);
-            slots.min_by(|&a, &b| proximities[a].total_cmp(&proximities[b])).unwrap_or(0)
-        };
-        match &live.machine {
-            Some(machine) => machine.margins(proximities, &mut self.values),
-            None => self
-                .values
-                .iter_mut()
-                .zip(0..)
-                .for_each(|(value, class)| *value = -proximities[nearest(class)]),
+        self.nearest.fill((f32::MAX, 0.0));
+        for (slot, (&proximity, &length)) in self.proximities.iter().zip(&self.lengths).enumerate() {
+            let nearest = &mut self.nearest[live.labels[slot / 2]];
+            if proximity < nearest.0 {
+                *nearest = (proximity, length);
+            }
         }
-        let class = winner(&self.values[..live.classes]);
-        let slot = nearest(class);
-        let sighting = (winner(&self.values) == class).then(|| Sighting {
-            class,
-            fit: -proximities[slot],
-            motion: STILL + motion(&self.recent, live.shaper.width()),
-        });
+        match &live.machine {
+            Some(machine) => machine.margins(&self.proximities, &mut self.values),
+            None => {
+                self.values.iter_mut().zip(&self.nearest).for_each(|(value, nearest)| *value = -nearest.0)
+            }
+        }
         // A match may dwell on a template's first pose for as long as the person held it.
-        let covered = (self.lengths[slot].round() as usize).clamp(1, live.window);
-        Some(Verdict { values: &self.values, sighting, onset: (covered + live.lag()).min(self.poses) - 1 })
+        let covered =
+            (self.nearest[winner(&self.values[..live.classes])].1.round() as usize).clamp(1, live.window);
+        Some(Verdict {
+            values: &self.values,
+            onset: (covered + live.lag()).min(self.poses) - 1,
+            nearest: &self.nearest,
+            motion: STILL + motion(&self.recent, live.shaper.width()),
+        })
     }
 
     pub(crate) fn clear(&mut self) {

@@ -21,6 +21,9 @@ use super::{Method, Score};
 use crate::geometry::fixed_rank::{Alignment, Metric, Templates, Trajectory};
 use crate::skeleton::{Clip, Point, Rig};
 
+/// The most confidence in a class that does not lead: enough to keep its label going, not to start it.
+const RUNNER_UP: f32 = 0.4;
+
 /// What the method learned.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct TrajectoryModel {
@@ -113,12 +116,11 @@ impl TrajectoryWindow {
     /// `None` to abstain (too few poses, joints missing).
     pub(crate) fn score(&mut self, model: &TrajectoryModel, scores: &mut [Score]) -> Option<usize> {
         let verdict = self.0.judge(&model.live)?;
-        for (score, &value) in scores.iter_mut().zip(verdict.values) {
-            *score = Score { value, confidence: 0.0, bound: false };
-        }
-        if let Some(sighting) = verdict.sighting {
-            let class = sighting.class;
-            scores[class].confidence = model.gate.confidence(sighting);
+        let leader = verdict.leader();
+        for (class, score) in scores.iter_mut().enumerate() {
+            let most = if leader == Some(class) { 1.0 } else { RUNNER_UP };
+            let confidence = model.gate.confidence(verdict.sighting(class)).min(most);
+            *score = Score { value: verdict.values[class], confidence, bound: false };
         }
         Some(verdict.onset)
     }

@@ -99,7 +99,7 @@ pub(super) fn watch(live: &LiveClassifier, poses: &[Pose], at: &[usize]) -> Vec<
     let sighting = |&index: &usize| {
         poses[next..=index].iter().for_each(|pose| watch.push(live, pose));
         next = index + 1;
-        watch.judge(live)?.sighting
+        watch.judge(live).and_then(|verdict| Some(verdict.sighting(verdict.leader()?)))
     };
     at.iter().map(sighting).collect()
 }

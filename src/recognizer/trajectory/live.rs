@@ -22,8 +22,6 @@ const EARLY: f32 = 0.6;
 const NEAR: f32 = 0.1;
 /// The motion that stillness counts as: enough for the gate to pass a class that is a held pose.
 const STILL: f32 = 0.1;
-/// What a lead of one SVM margin is worth in proximity.
-const LEAD: f32 = 1.0;
 
 /// Templates of every class, and how their matches are judged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -111,11 +109,7 @@ impl Verdict<'_> {
     /// The evidence for a class. Its lead over the others counts only up to the SVM's margin, so that
     /// no lead makes up for a motion that is unlike every template.
     pub(crate) fn sighting(&self, class: usize) -> Sighting {
-        Sighting {
-            class,
-            fit: LEAD * self.values[class].min(1.0) - self.nearest[class].0,
-            motion: self.motion,
-        }
+        Sighting { class, fit: self.values[class].min(1.0) - self.nearest[class].0, motion: self.motion }
     }
 }
 

@@ -16,13 +16,16 @@ pub(crate) use self::clips::{ClipClassifier, Rule, dissimilarity};
 pub(crate) use self::live::{Follower, LiveClassifier, MOST_TEMPLATES, MOST_WINDOW, Watch};
 pub(crate) use self::machine::{Duel, Machine, winner};
 pub(crate) use self::shaper::{Shaper, usual_step};
-use super::hankel::gate::Gate;
+use super::hankel::gate::{Gate, Sighting};
 use super::{Method, Score};
 use crate::geometry::fixed_rank::{Alignment, Metric, Templates, Trajectory};
 use crate::skeleton::{Clip, Point, Rig};
 
-/// The most confidence in a class that does not lead: enough to keep its label going, not to start it.
-const RUNNER_UP: f32 = 0.4;
+/// For one window after a class has passed the gate, a fit that is this much worse keeps its label
+/// going. A repeated gesture fits less well between strokes, and should not start again at each.
+const SLACK: f32 = 1.5;
+/// The most confidence that slack gives: too little to start a label.
+const HOLDING: f32 = 0.4;
 
 /// What the method learned.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -100,33 +103,51 @@ fn check_alignment(alignment: Alignment, smooth: Option<f64>) -> Result<(), Stri
 }
 
 /// One person's sliding state.
-pub(crate) struct TrajectoryWindow(Watch);
+pub(crate) struct TrajectoryWindow {
+    watch: Watch,
+    /// The class that last passed the gate, and how many more poses it has slack for.
+    passed: Option<(usize, usize)>,
+}
 
 impl TrajectoryWindow {
     pub(crate) fn new(model: &TrajectoryModel) -> Self {
-        Self(Watch::new(&model.live))
+        Self { watch: Watch::new(&model.live), passed: None }
     }
 
     /// Takes the next pose, at the model's rate. Short gaps are already bridged.
     pub(crate) fn push(&mut self, model: &TrajectoryModel, pose: &[Option<Point>]) {
-        self.0.push(&model.live, pose);
+        self.watch.push(&model.live, pose);
+        self.passed = self.passed.and_then(|(class, left)| Some((class, left.checked_sub(1)?)));
     }
 
     /// Scores the window. Returns how many poses ago the best class's evidence began, or
     /// `None` to abstain (too few poses, joints missing).
     pub(crate) fn score(&mut self, model: &TrajectoryModel, scores: &mut [Score]) -> Option<usize> {
-        let verdict = self.0.judge(&model.live)?;
-        let leader = verdict.leader();
-        for (class, score) in scores.iter_mut().enumerate() {
-            let most = if leader == Some(class) { 1.0 } else { RUNNER_UP };
-            let confidence = model.gate.confidence(verdict.sighting(class)).min(most);
-            *score = Score { value: verdict.values[class], confidence, bound: false };
+        let verdict = self.watch.judge(&model.live)?;
+        for (score, &value) in scores.iter_mut().zip(verdict.values) {
+            *score = Score { value, confidence: 0.0, bound: false };
+        }
+        if let Some((class, _)) = self.passed {
+            let seen = verdict.sighting(class);
+            scores[class].confidence =
+                model.gate.confidence(Sighting { fit: seen.fit + SLACK, ..seen }).min(HOLDING);
+        }
+        if let Some(class) = verdict.leader() {
+            let confidence = model.gate.confidence(verdict.sighting(class));
+            scores[class].confidence = scores[class].confidence.max(confidence);
+            // A rival that passes for a moment does not take the slack from the label that is going.
+            if confidence >= 0.5
+                && self.passed.is_none_or(|(old, _)| old == class || scores[old].confidence < HOLDING)
+            {
+                self.passed = Some((class, model.live.window));
+            }
         }
         Some(verdict.onset)
     }
 
     /// Forgets the poses, after a break in the stream.
     pub(crate) fn clear(&mut self) {
-        self.0.clear();
+        self.watch.clear();
+        self.passed = None;
     }
 }

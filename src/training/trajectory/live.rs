@@ -23,7 +23,7 @@ const MOST_EACH: usize = 8;
 const MOST_WINDOWS: usize = 150;
 const MOST_IDLE_WINDOWS: usize = 1000;
 /// A gesture is to be known once this share of it, or of a window, has been seen.
-const SEEN: f64 = 0.5;
+const SEEN: f64 = 0.6;
 /// Seconds after a gesture in which it may still be reported.
 const GRACE: f64 = 0.4;
 const PENALTY: f64 = 10.0;

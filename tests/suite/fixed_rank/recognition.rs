@@ -75,28 +75,38 @@ fn label(model: &Model, clip: Clip<'_>) -> Option<usize> {
     values(model, clip)?.into_iter().position_max_by(f32::total_cmp)
 }
 
-/// Each start's time, label and onset.
-fn starts(model: &Arc<Model>, motion: &Motion) -> Vec<(f64, Arc<str>, f64)> {
-    let (mut watcher, mut starts) = (Watcher::new(model.clone()), Vec::new());
-    for (&t, pose) in motion.times.iter().zip(&motion.poses) {
-        watcher.push(t, pose, Pace::Decide, &mut |event| {
-            if let EventKind::Start { label, since, .. } = event {
-                starts.push((t, label, since));
-            }
-        });
-    }
-    starts
+/// A label, from its start to its end.
+struct Report {
+    label: Arc<str>,
+    since: f64,
+    start: f64,
+    end: f64,
 }
 
-/// How many takes got a start in time, and how many other starts there were.
+fn reports(model: &Arc<Model>, motion: &Motion) -> Vec<Report> {
+    let (mut watcher, mut reports) = (Watcher::new(model.clone()), Vec::new());
+    for (&t, pose) in motion.times.iter().zip(&motion.poses) {
+        watcher.push(t, pose, Pace::Decide, &mut |event| match event {
+            EventKind::Start { label, since, .. } => {
+                reports.push(Report { label, since, start: t, end: f64::MAX })
+            }
+            EventKind::End { .. } => reports.last_mut().unwrap().end = t,
+            _ => {}
+        });
+    }
+    reports
+}
+
+/// How many takes were reported, with a timely onset, start and end, and how many other reports there were.
 fn hits_and_false(model: &Arc<Model>, corpus: &Corpus) -> (usize, usize) {
-    let all = corpus.motions.iter().map(|motion| starts(model, motion)).collect_vec();
+    let all = corpus.motions.iter().map(|motion| reports(model, motion)).collect_vec();
     let hit = |take: &&Take| {
         let Span { recording, start, end, .. } = take.span;
-        all[recording].iter().any(|(t, label, since)| {
-            *label == corpus.labels[take.label]
-                && (start..end + 0.5).contains(t)
-                && (start - 1.5..*t).contains(since)
+        all[recording].iter().any(|report| {
+            report.label == corpus.labels[take.label]
+                && (start - 1.5..report.start).contains(&report.since)
+                && (start..end + 0.5).contains(&report.start)
+                && report.end < end + 1.5
         })
     };
     let hits = corpus.takes.iter().filter(hit).count();
@@ -122,6 +132,7 @@ fn clips_of_strangers_are_classified() {
 fn streams_of_strangers_are_labelled_and_their_rest_is_not() {
     for (settings, model, strangers) in MODELS.iter() {
         let (hits, false_starts) = hits_and_false(model, strangers);
+        println!("{hits} {false_starts}");
         assert!(hits >= 9 && false_starts <= 1, "{settings:?}: {hits} of 12, and {false_starts} false");
     }
 }

@@ -21,7 +21,8 @@ const EARLY: f32 = 0.6;
 /// Mean squared distances count in proportion up to about this, in m², and by their logarithm beyond.
 const NEAR: f32 = 0.1;
 /// The motion that stillness counts as: enough for the gate to pass a class that is a held pose.
-const STILL: f32 = 0.1;
+const STILL: f32 = 0.06;
+const MOTION_WEIGHT: f32 = 0.5;
 
 /// Templates of every class, and how their matches are judged.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -36,7 +37,9 @@ pub(crate) struct LiveClassifier {
     /// Each template's class.
     pub labels: Vec<usize>,
     pub classes: usize,
-    /// An SVM over the proximities. Without one, the class of the nearest template wins.
+    /// For each class, the motion beyond which more is no evidence. It is small for a held pose.
+    pub ample_motion: Vec<f32>,
+    /// An SVM over [`Watch::evidence`]. Without one, the class of the nearest template wins.
     pub machine: Option<Machine>,
     /// Whether the SVM has one more class, the last, for the background.
     pub background: bool,
@@ -46,6 +49,11 @@ impl LiveClassifier {
     /// How many poses the shapes run behind the stream.
     pub(crate) fn lag(&self) -> usize {
         if self.smooth.is_some() { LAG } else { 0 }
+    }
+
+    /// Motion is measured over half a window, so that it stops soon after the person does.
+    fn motion_poses(&self) -> usize {
+        self.window.div_ceil(2).max(FEWEST_POSES)
     }
 
     pub(super) fn settings(&self) -> Vec<(&'static str, String)> {
@@ -63,9 +71,13 @@ impl LiveClassifier {
             && (1..=MOST_WINDOW).contains(&self.window)
             && self.bank.is_sound(self.shaper.width())
             && self.bank.trajectories.iter().all(|one| one.len() <= self.window)
+            && self.ample_motion.len() == classes
             && self.labels.len() == self.bank.len()
             && self.labels.iter().copied().sorted().dedup().eq(0..classes)
-            && self.machine.as_ref().is_none_or(|machine| machine.is_sound(2 * self.bank.len(), outcomes));
+            && self
+                .machine
+                .as_ref()
+                .is_none_or(|machine| machine.is_sound(2 * self.bank.len() + 1, outcomes));
         fits.then_some(()).ok_or_else(|| "its live templates do not fit its joints and labels".into())
     }
 }
@@ -97,6 +109,7 @@ pub(crate) struct Verdict<'a> {
     pub onset: usize,
     /// For each class, its nearest proximity and the length of that match.
     nearest: &'a [(f32, f32)],
+    ample_motion: &'a [f32],
     motion: f32,
 }
 
@@ -109,7 +122,11 @@ impl Verdict<'_> {
     /// The evidence for a class. Its lead over the others counts only up to the SVM's margin, so that
     /// no lead makes up for a motion that is unlike every template.
     pub(crate) fn sighting(&self, class: usize) -> Sighting {
-        Sighting { class, fit: self.values[class].min(1.0) - self.nearest[class].0, motion: self.motion }
+        Sighting {
+            class,
+            fit: self.values[class].min(1.0) - self.nearest[class].0,
+            motion: self.motion.min(self.ample_motion[class]).max(STILL),
+        }
     }
 }
 
@@ -117,12 +134,12 @@ impl Verdict<'_> {
 pub(crate) struct Watch {
     follower: Follower,
     matcher: Matcher,
-    /// The shapes of the last window, oldest first.
+    /// The shapes that motion is measured on, oldest first.
     recent: Vec<f32>,
     poses: usize,
-    /// Two for each template: early, then whole.
-    proximities: Vec<f32>,
-    /// How many poses each of those matches covers.
+    motion: f32,
+    evidence: Vec<f32>,
+    /// How many poses the match of each proximity covers.
     lengths: Vec<f32>,
     nearest: Vec<(f32, f32)>,
     values: Vec<f32>,
@@ -133,9 +150,10 @@ impl Watch {
         Self {
             follower: Follower::new(&live.shaper, live.smooth),
             matcher: Matcher::new(live.bank.templates(live.shaper.metric()), live.alignment),
-            recent: Vec::with_capacity(live.window * live.shaper.width()),
+            recent: Vec::with_capacity(live.motion_poses() * live.shaper.width()),
             poses: 0,
-            proximities: vec![0.0; 2 * live.bank.len()],
+            motion: 0.0,
+            evidence: vec![0.0; 2 * live.bank.len() + 1],
             lengths: vec![0.0; 2 * live.bank.len()],
             nearest: vec![(0.0, 0.0); live.classes],
             values: vec![0.0; live.classes + usize::from(live.background)],
@@ -146,15 +164,16 @@ impl Watch {
     pub(crate) fn push(&mut self, live: &LiveClassifier, pose: &[Option<Point>]) {
         let Some(shape) = self.follower.push(&live.shaper, pose) else { return self.clear() };
         self.matcher.push(live.bank.templates(live.shaper.metric()), shape);
-        if self.poses >= live.window {
+        if self.poses >= live.motion_poses() {
             self.recent.drain(..shape.len());
         }
         self.recent.extend_from_slice(shape);
         self.poses = self.poses.saturating_add(1);
     }
 
-    /// How far the stream is from each template, early and whole, once enough poses have been seen.
-    pub(crate) fn proximities(&mut self, live: &LiveClassifier) -> Option<&[f32]> {
+    /// The proximities, early and whole for each template, and last a measure of the motion.
+    /// There is none until enough poses have been seen.
+    pub(crate) fn evidence(&mut self, live: &LiveClassifier) -> Option<&[f32]> {
         if self.poses < FEWEST_POSES {
             return None;
         }
@@ -163,7 +182,7 @@ impl Watch {
             Alignment::Gak { sigma } => (sigma * sigma) as f32,
             Alignment::Dtw => 1.0,
         };
-        for (slot, (proximity, length)) in self.proximities.iter_mut().zip(&mut self.lengths).enumerate() {
+        for (slot, (proximity, length)) in self.evidence.iter_mut().zip(&mut self.lengths).enumerate() {
             let (template, share) = (slot / 2, [EARLY, 1.0][slot % 2]);
             let frames = (share * templates.frames(template) as f32).ceil();
             let found = self.matcher.prefix(templates, template, frames as usize);
@@ -171,21 +190,30 @@ impl Watch {
             (*proximity, *length) =
                 ((squared.abs() / NEAR).ln_1p().min(f32::MAX).copysign(squared), found.frames);
         }
-        Some(&self.proximities)
+        self.motion = motion(&self.recent, live.shaper.width());
+        // The proximities rise and fall together, so a single number needs weight to count among them.
+        let count = self.lengths.len();
+        self.evidence[count] = (count as f32).sqrt() * MOTION_WEIGHT * (self.motion / STILL).ln_1p();
+        Some(&self.evidence)
+    }
+
+    /// How much the body moved, as of the last evidence.
+    pub(crate) fn motion(&self) -> f32 {
+        self.motion
     }
 
     /// Judges the latest poses, once there are enough.
-    pub(crate) fn judge(&mut self, live: &LiveClassifier) -> Option<Verdict<'_>> {
-        self.proximities(live)?;
+    pub(crate) fn judge<'a>(&'a mut self, live: &'a LiveClassifier) -> Option<Verdict<'a>> {
+        self.evidence(live)?;
         self.nearest.fill((f32::MAX, 0.0));
-        for (slot, (&proximity, &length)) in self.proximities.iter().zip(&self.lengths).enumerate() {
+        for (slot, (&proximity, &length)) in self.evidence.iter().zip(&self.lengths).enumerate() {
             let nearest = &mut self.nearest[live.labels[slot / 2]];
             if proximity < nearest.0 {
                 *nearest = (proximity, length);
             }
         }
         match &live.machine {
-            Some(machine) => machine.margins(&self.proximities, &mut self.values),
+            Some(machine) => machine.margins(&self.evidence, &mut self.values),
             None => {
                 self.values.iter_mut().zip(&self.nearest).for_each(|(value, nearest)| *value = -nearest.0)
             }
@@ -197,7 +225,8 @@ impl Watch {
             values: &self.values,
             onset: (covered + live.lag()).min(self.poses) - 1,
             nearest: &self.nearest,
-            motion: STILL + motion(&self.recent, live.shaper.width()),
+            ample_motion: &live.ample_motion,
+            motion: self.motion,
         })
     }
 

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-use super::{Plan, median, spread, svm};
+use super::{Plan, median, quantile, spread, svm};
 use crate::geometry::fixed_rank::{Alignment, Metric, Trajectory, mean, pairwise};
 use crate::recognizer::hankel::gate::Sighting;
 use crate::recognizer::trajectory::{Bank, Follower, LiveClassifier, MOST_TEMPLATES, Watch};
@@ -26,7 +26,27 @@ const MOST_IDLE_WINDOWS: usize = 1000;
 const SEEN: f64 = 0.6;
 /// Seconds after a gesture in which it may still be reported.
 const GRACE: f64 = 0.4;
+/// The share of a class's windows that move less than is ample.
+const AMPLE: f64 = 0.25;
 const PENALTY: f64 = 10.0;
+
+/// One window, as the live classifier sees it.
+#[derive(Clone)]
+struct Seen {
+    evidence: Vec<f32>,
+    motion: f32,
+}
+
+impl Seen {
+    fn of(watch: &mut Watch, live: &LiveClassifier) -> Option<Self> {
+        Some(Self { evidence: watch.evidence(live)?.to_vec(), motion: watch.motion() })
+    }
+
+    /// The least proximity.
+    fn nearest(&self) -> f64 {
+        self.evidence.iter().dropping_back(1).copied().fold(f32::MAX, f32::min).into()
+    }
+}
 
 /// The classifier for some takes, among which is every class.
 pub(super) fn fit(
@@ -54,12 +74,10 @@ pub(super) fn fit(
         labels: templates.iter().enumerate().flat_map(|(class, own)| vec![class; own.len()]).collect(),
         bank: Bank::new(templates.concat()),
         classes,
+        ample_motion: Vec::new(),
         machine: None,
         background: false,
     };
-    if plan.means {
-        return Ok(live);
-    }
 
     let window = plan.window as f64 / plan.rate;
     let mut windows = spans
@@ -68,8 +86,10 @@ pub(super) fn fit(
             play(plan, &live, corpus, spans, |span| SEEN * window.min(span.end - span.start), MOST_WINDOWS)
         })
         .collect_vec();
+    let ample = |own: &Vec<Seen>| quantile(own.iter().map(|seen| seen.motion), AMPLE).unwrap_or(0.0);
+    live.ample_motion = windows.iter().map(ample).collect();
     // With takes too brief to be judged live, the nearest template has to do.
-    if windows.iter().any(Vec::is_empty) {
+    if plan.means || windows.iter().any(Vec::is_empty) {
         return Ok(live);
     }
     let subjects = takes.iter().map(|&take| corpus.takes[take].span.subject).sorted().dedup().collect_vec();
@@ -83,12 +103,16 @@ pub(super) fn fit(
         .filter(|span| !absent(span.subject))
         .flat_map(|&span| pieces(span, MOST_LAPS * window));
     let pauses = spread(&pauses.collect_vec(), MOST_PAUSES).copied().collect_vec();
-    windows.push(play(plan, &live, corpus, &pauses, |_| GRACE, MOST_IDLE_WINDOWS));
+    let mut idle = play(plan, &live, corpus, &pauses, |_| GRACE, MOST_IDLE_WINDOWS);
+    if idle.is_empty() {
+        idle = standing_still(plan, &live, corpus, &spans.concat(), &windows.concat());
+    }
+    windows.push(idle);
 
     live.background = !windows[classes].is_empty();
     let labels = windows.iter().enumerate().flat_map(|(class, own)| vec![class; own.len()]).collect_vec();
-    let values = windows.iter().flatten().flatten().map(|&value| f64::from(value));
-    let proximities = DMatrix::from_iterator(windows[0][0].len(), labels.len(), values);
+    let values = windows.iter().flatten().flat_map(|seen| &seen.evidence).map(|&value| f64::from(value));
+    let proximities = DMatrix::from_iterator(windows[0][0].evidence.len(), labels.len(), values);
     live.machine = Some(svm::on_proximities(&proximities, &labels, PENALTY));
     Ok(live)
 }
@@ -120,7 +144,7 @@ fn stretches(plan: &Plan, corpus: &Corpus, span: Span, lead: f64) -> Vec<(Vec<f6
     motions.iter().map(|motion| plan.shaper.complete(motion.between(f64::MIN, f64::MAX))).collect()
 }
 
-/// At most `most` proximity vectors, as seen live from `wait` seconds into each span until its end.
+/// At most `most` windows, as seen live from `wait` seconds into each span until its end.
 fn play(
     plan: &Plan,
     live: &LiveClassifier,
@@ -128,7 +152,7 @@ fn play(
     spans: &[Span],
     wait: impl Fn(Span) -> f64 + Sync,
     most: usize,
-) -> Vec<Vec<f32>> {
+) -> Vec<Seen> {
     let windows = spans.par_iter().flat_map_iter(|&span| {
         let (mut watch, mut windows) = (Watch::new(live), Vec::new());
         for (times, poses) in stretches(plan, corpus, span, plan.window as f64 / plan.rate) {
@@ -136,13 +160,35 @@ fn play(
             for (&t, pose) in times.iter().zip(&poses) {
                 watch.push(live, pose);
                 if t >= span.start + wait(span) {
-                    windows.extend(watch.proximities(live).map(<[f32]>::to_vec));
+                    windows.extend(Seen::of(&mut watch, live));
                 }
             }
         }
         windows
     });
     spread(&windows.collect::<Vec<_>>(), most).cloned().collect()
+}
+
+/// A stand-in for background: each take's first and last pose, held still.
+/// One that is as near a template as the usual gesture is left out, since it may be a held gesture.
+fn standing_still(
+    plan: &Plan,
+    live: &LiveClassifier,
+    corpus: &Corpus,
+    spans: &[Span],
+    gestures: &[Seen],
+) -> Vec<Seen> {
+    let usual = median(gestures.iter().map(Seen::nearest)).unwrap_or(0.0);
+    let hold = |pose: &Pose| {
+        let mut watch = Watch::new(live);
+        (0..=plan.window).for_each(|_| watch.push(live, pose));
+        Seen::of(&mut watch, live)
+    };
+    let held = spread(spans, MOST_IDLE_WINDOWS / 2).flat_map(|&span| {
+        let (_, poses) = plan.shaper.complete(corpus.clip(span));
+        [poses.first(), poses.last()].map(|pose| pose.and_then(hold))
+    });
+    held.flatten().filter(|seen| seen.nearest() > usual).collect()
 }
 
 /// Up to `count` templates for one class: the means of groups of like segments.

@@ -10,7 +10,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::hankel::gate;
+use super::hankel::{gate, quantile};
 use super::{Corpus, Fitted, Progress, Settings, TrainError};
 use crate::geometry::fixed_rank::{Alignment, Trajectory};
 use crate::recognizer::trajectory::{MOST_WINDOW, Shaper, TrajectoryModel, usual_step};
@@ -171,9 +171,7 @@ fn samples(plan: &Plan, corpus: &Corpus) -> Result<Vec<Sample>, TrainError> {
 }
 
 fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    let mut values = values.collect_vec();
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+    quantile(values.map(|value| value as f32), 0.5).map(f64::from)
 }
 
 /// At most `most` of the items, evenly spaced.

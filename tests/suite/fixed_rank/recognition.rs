@@ -132,7 +132,6 @@ fn clips_of_strangers_are_classified() {
 fn streams_of_strangers_are_labelled_and_their_rest_is_not() {
     for (settings, model, strangers) in MODELS.iter() {
         let (hits, false_starts) = hits_and_false(model, strangers);
-        println!("{hits} {false_starts}");
         assert!(hits >= 9 && false_starts <= 1, "{settings:?}: {hits} of 12, and {false_starts} false");
     }
 }
@@ -141,7 +140,8 @@ fn streams_of_strangers_are_labelled_and_their_rest_is_not() {
 fn a_model_that_was_shown_no_background_is_silent_at_rest() {
     let taught = Corpus { background: Vec::new(), ..corpus(Dims::Two, 0..8, &SIGNALS) };
     let model = model(&taught, &settings(Method::Gak));
-    assert!(hits_and_false(&model, &corpus(Dims::Two, 100..104, &SIGNALS)).0 >= 9);
+    let (hits, false_starts) = hits_and_false(&model, &corpus(Dims::Two, 100..104, &SIGNALS));
+    assert!(hits >= 9 && false_starts <= 1, "{hits} of 12, and {false_starts} false");
     assert_eq!(hits_and_false(&model, &corpus(Dims::Two, 100..120, &[])), (0, 0));
 }
 

@@ -20,8 +20,9 @@ const FEWEST_POSES: usize = 3;
 const EARLY: f32 = 0.6;
 /// Mean squared distances count in proportion up to about this, in m², and by their logarithm beyond.
 const NEAR: f32 = 0.1;
-/// The motion that stillness counts as: enough for the gate to pass a class that is a held pose.
-const STILL: f32 = 0.06;
+/// Less motion than this, in metres over all joints, is the sway of someone who keeps still.
+pub(crate) const STILL: f32 = 0.06;
+/// The proximities rise and fall together, so motion needs weight to count among them.
 const MOTION_WEIGHT: f32 = 0.5;
 
 /// Templates of every class, and how their matches are judged.
@@ -37,8 +38,8 @@ pub(crate) struct LiveClassifier {
     /// Each template's class.
     pub labels: Vec<usize>,
     pub classes: usize,
-    /// For each class, the motion beyond which more is no evidence. It is small for a held pose.
-    pub ample_motion: Vec<f32>,
+    /// For each class, how much the body must move: nothing, for a held pose.
+    pub least_motion: Vec<f32>,
     /// An SVM over [`Watch::evidence`]. Without one, the class of the nearest template wins.
     pub machine: Option<Machine>,
     /// Whether the SVM has one more class, the last, for the background.
@@ -71,7 +72,7 @@ impl LiveClassifier {
             && (1..=MOST_WINDOW).contains(&self.window)
             && self.bank.is_sound(self.shaper.width())
             && self.bank.trajectories.iter().all(|one| one.len() <= self.window)
-            && self.ample_motion.len() == classes
+            && self.least_motion.len() == classes
             && self.labels.len() == self.bank.len()
             && self.labels.iter().copied().sorted().dedup().eq(0..classes)
             && self
@@ -109,24 +110,24 @@ pub(crate) struct Verdict<'a> {
     pub onset: usize,
     /// For each class, its nearest proximity and the length of that match.
     nearest: &'a [(f32, f32)],
-    ample_motion: &'a [f32],
+    least_motion: &'a [f32],
     motion: f32,
 }
 
 impl Verdict<'_> {
-    /// The best class, unless the background is better.
-    pub(crate) fn leader(&self) -> Option<usize> {
-        Some(winner(self.values)).filter(|&class| class < self.nearest.len())
+    /// The evidence for the best class, unless the background is better.
+    pub(crate) fn leader(&self) -> Option<Sighting> {
+        Some(winner(self.values))
+            .filter(|&class| class < self.nearest.len())
+            .and_then(|class| self.sighting(class))
     }
 
-    /// The evidence for a class. Its lead over the others counts only up to the SVM's margin, so that
-    /// no lead makes up for a motion that is unlike every template.
-    pub(crate) fn sighting(&self, class: usize) -> Sighting {
-        Sighting {
-            class,
-            fit: self.values[class].min(1.0) - self.nearest[class].0,
-            motion: self.motion.min(self.ample_motion[class]).max(STILL),
-        }
+    /// The evidence for a class, unless the body moves too little for it. Its lead over the others counts
+    /// only up to the SVM's margin, so that no lead makes up for a motion that is unlike every template.
+    pub(crate) fn sighting(&self, class: usize) -> Option<Sighting> {
+        let fit = self.values[class].min(1.0) - self.nearest[class].0;
+        // The gate's own test of motion would refuse held poses.
+        (self.motion >= self.least_motion[class]).then_some(Sighting { class, fit, motion: 1.0 })
     }
 }
 
@@ -191,7 +192,6 @@ impl Watch {
                 ((squared.abs() / NEAR).ln_1p().min(f32::MAX).copysign(squared), found.frames);
         }
         self.motion = motion(&self.recent, live.shaper.width());
-        // The proximities rise and fall together, so a single number needs weight to count among them.
         let count = self.lengths.len();
         self.evidence[count] = (count as f32).sqrt() * MOTION_WEIGHT * (self.motion / STILL).ln_1p();
         Some(&self.evidence)
@@ -225,7 +225,7 @@ impl Watch {
             values: &self.values,
             onset: (covered + live.lag()).min(self.poses) - 1,
             nearest: &self.nearest,
-            ample_motion: &live.ample_motion,
+            least_motion: &live.least_motion,
             motion: self.motion,
         })
     }

@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::clips::{ClipClassifier, Rule, dissimilarity};
-pub(crate) use self::live::{Follower, LiveClassifier, MOST_TEMPLATES, MOST_WINDOW, Watch};
+pub(crate) use self::live::{Follower, LiveClassifier, MOST_TEMPLATES, MOST_WINDOW, STILL, Watch};
 pub(crate) use self::machine::{Duel, Machine, winner};
 pub(crate) use self::shaper::{Shaper, usual_step};
 use super::hankel::gate::{Gate, Sighting};
@@ -21,9 +21,10 @@ use super::{Method, Score};
 use crate::geometry::fixed_rank::{Alignment, Metric, Templates, Trajectory};
 use crate::skeleton::{Clip, Point, Rig};
 
-/// For one window after a class has passed the gate, a fit that is this much worse keeps its label
+/// For a while after a class has passed the gate, a fit that is this much worse keeps its label
 /// going. A repeated gesture fits less well between strokes, and should not start again at each.
 const SLACK: f32 = 1.5;
+const SLACK_WINDOWS: usize = 2;
 /// The most confidence that slack gives: too little to start a label.
 const HOLDING: f32 = 0.4;
 
@@ -127,19 +128,20 @@ impl TrajectoryWindow {
         for (score, &value) in scores.iter_mut().zip(verdict.values) {
             *score = Score { value, confidence: 0.0, bound: false };
         }
-        if let Some((class, _)) = self.passed {
-            let seen = verdict.sighting(class);
+        if let Some(seen @ Sighting { class, .. }) =
+            self.passed.and_then(|(class, _)| verdict.sighting(class))
+        {
             scores[class].confidence =
                 model.gate.confidence(Sighting { fit: seen.fit + SLACK, ..seen }).min(HOLDING);
         }
-        if let Some(class) = verdict.leader() {
-            let confidence = model.gate.confidence(verdict.sighting(class));
+        if let Some(seen @ Sighting { class, .. }) = verdict.leader() {
+            let confidence = model.gate.confidence(seen);
             scores[class].confidence = scores[class].confidence.max(confidence);
             // A rival that passes for a moment does not take the slack from the label that is going.
             if confidence >= 0.5
                 && self.passed.is_none_or(|(old, _)| old == class || scores[old].confidence < HOLDING)
             {
-                self.passed = Some((class, model.live.window));
+                self.passed = Some((class, SLACK_WINDOWS * model.live.window));
             }
         }
         Some(verdict.onset)

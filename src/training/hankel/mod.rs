@@ -154,7 +154,7 @@ fn frame_rate(Clip { times, .. }: Clip<'_>) -> Option<f32> {
 }
 
 /// The value that this share of the values lie below, to the nearest one.
-fn quantile(values: impl Iterator<Item = f32>, share: f64) -> Option<f32> {
+pub(super) fn quantile(values: impl Iterator<Item = f32>, share: f64) -> Option<f32> {
     let mut values: Vec<f32> = values.collect();
     let place = (values.len().checked_sub(1)? as f64 * share).round() as usize;
     Some(*values.select_nth_unstable_by(place, f32::total_cmp).1)

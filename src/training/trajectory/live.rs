@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{Plan, median, quantile, spread, svm};
 use crate::geometry::fixed_rank::{Alignment, Metric, Trajectory, mean, pairwise};
 use crate::recognizer::hankel::gate::Sighting;
-use crate::recognizer::trajectory::{Bank, Follower, LiveClassifier, MOST_TEMPLATES, Watch};
+use crate::recognizer::trajectory::{Bank, Follower, LiveClassifier, MOST_TEMPLATES, STILL, Watch};
 use crate::skeleton::{Pose, Resampler};
 use crate::training::{Corpus, Span, TrainError};
 
@@ -26,8 +26,6 @@ const MOST_IDLE_WINDOWS: usize = 1000;
 const SEEN: f64 = 0.6;
 /// Seconds after a gesture in which it may still be reported.
 const GRACE: f64 = 0.4;
-/// The share of a class's windows that move less than is ample.
-const AMPLE: f64 = 0.25;
 const PENALTY: f64 = 10.0;
 
 /// One window, as the live classifier sees it.
@@ -74,20 +72,19 @@ pub(super) fn fit(
         labels: templates.iter().enumerate().flat_map(|(class, own)| vec![class; own.len()]).collect(),
         bank: Bank::new(templates.concat()),
         classes,
-        ample_motion: Vec::new(),
+        least_motion: Vec::new(),
         machine: None,
         background: false,
     };
 
-    let window = plan.window as f64 / plan.rate;
+    let window = plan.seconds();
     let mut windows = spans
         .iter()
         .map(|spans| {
             play(plan, &live, corpus, spans, |span| SEEN * window.min(span.end - span.start), MOST_WINDOWS)
         })
         .collect_vec();
-    let ample = |own: &Vec<Seen>| quantile(own.iter().map(|seen| seen.motion), AMPLE).unwrap_or(0.0);
-    live.ample_motion = windows.iter().map(ample).collect();
+    live.least_motion = windows.iter().map(|own| least_motion(own)).collect();
     // With takes too brief to be judged live, the nearest template has to do.
     if plan.means || windows.iter().any(Vec::is_empty) {
         return Ok(live);
@@ -123,9 +120,15 @@ pub(super) fn watch(live: &LiveClassifier, poses: &[Pose], at: &[usize]) -> Vec<
     let sighting = |&index: &usize| {
         poses[next..=index].iter().for_each(|pose| watch.push(live, pose));
         next = index + 1;
-        watch.judge(live).and_then(|verdict| Some(verdict.sighting(verdict.leader()?)))
+        watch.judge(live)?.leader()
     };
     at.iter().map(sighting).collect()
+}
+
+/// Half the motion of a class's quieter windows, or nothing if those are still.
+fn least_motion(windows: &[Seen]) -> f32 {
+    let quieter = quantile(windows.iter().map(|seen| seen.motion), 0.25);
+    quieter.filter(|&motion| motion > STILL).map_or(0.0, |motion| motion / 2.0)
 }
 
 /// A span cut into equal parts of at most so many seconds.
@@ -138,7 +141,7 @@ fn pieces(span: Span, seconds: f64) -> impl Iterator<Item = Span> {
 /// The unbroken stretches of a span's first windows, from `lead` seconds before it, as times and
 /// complete poses at the model's rate.
 fn stretches(plan: &Plan, corpus: &Corpus, span: Span, lead: f64) -> Vec<(Vec<f64>, Vec<Pose>)> {
-    let end = span.end.min(span.start + MOST_LAPS * plan.window as f64 / plan.rate);
+    let end = span.end.min(span.start + MOST_LAPS * plan.seconds());
     let motions =
         Resampler::stretches(corpus.clip(Span { start: span.start - lead, end, ..span }), plan.rate);
     motions.iter().map(|motion| plan.shaper.complete(motion.between(f64::MIN, f64::MAX))).collect()
@@ -155,7 +158,7 @@ fn play(
 ) -> Vec<Seen> {
     let windows = spans.par_iter().flat_map_iter(|&span| {
         let (mut watch, mut windows) = (Watch::new(live), Vec::new());
-        for (times, poses) in stretches(plan, corpus, span, plan.window as f64 / plan.rate) {
+        for (times, poses) in stretches(plan, corpus, span, plan.seconds()) {
             watch.clear();
             for (&t, pose) in times.iter().zip(&poses) {
                 watch.push(live, pose);

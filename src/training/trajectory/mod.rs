@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use super::hankel::{gate, quantile};
 use super::{Corpus, Fitted, Progress, Settings, TrainError};
 use crate::geometry::fixed_rank::{Alignment, Trajectory};
+use crate::recognizer::hankel::gate::Gate;
 use crate::recognizer::trajectory::{MOST_WINDOW, Shaper, TrajectoryModel, usual_step};
 use crate::recognizer::{Classifier, Method};
 
@@ -65,8 +66,10 @@ pub(super) fn fit(
     let (clips, findings) = clips::fit(&plan, &samples, progress);
     let fit_live = |takes: &[usize]| live::fit(&plan, clips.alignment, corpus, takes);
     let live = fit_live(&samples.iter().map(|sample| sample.take).collect_vec())?;
-    let gate =
-        gate::calibrate(corpus, plan.rate, plan.window as f64 / plan.rate, progress, fit_live, live::watch)?;
+    let gate = match settings.clips_only {
+        true => Gate::closed(corpus.labels.len()),
+        false => gate::calibrate(corpus, plan.rate, plan.seconds(), progress, fit_live, live::watch)?,
+    };
     let classifier = Classifier::Trajectory(Box::new(TrajectoryModel { clips, live, gate }));
     Ok(Fitted { classifier, rate: plan.rate, thresholds: vec![0.5; corpus.labels.len()], findings })
 }
@@ -84,6 +87,11 @@ pub(super) fn cross_validate(
 }
 
 impl Plan {
+    /// The window's duration.
+    fn seconds(&self) -> f64 {
+        self.window as f64 / self.rate
+    }
+
     /// `--align` needs nothing done: turning a frame does not change its shape.
     fn new(corpus: &Corpus, settings: &Settings) -> Result<Self, TrainError> {
         let refuse = |message: String| Err(TrainError::Settings(message));

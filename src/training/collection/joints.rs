@@ -5,6 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::skeleton::{Camera, Clip, Dims, Frame, Layout, Mapping, MappingError, Rig, is_face_detail};
+use crate::training::TrainError;
 
 /// A joint that is seen in less than this share of the frames is mostly lacking.
 const MOSTLY: f64 = 0.5;
@@ -64,15 +65,52 @@ pub(super) fn common_rig(sensors: &[&Sensor]) -> Option<Rig> {
     Some(rig)
 }
 
-/// For each joint, whether any group of clips mostly lacks it. Every clip of a group weighs the same.
-pub(super) fn mostly_lacking(joints: usize, groups: &[Vec<Clip<'_>>]) -> Vec<bool> {
-    let seen = |clip: &Clip<'_>, joint: usize| {
-        clip.poses.iter().filter(|pose| pose[joint].is_some()).count() as f64 / clip.poses.len() as f64
-    };
-    let lacks = |group: &[Clip<'_>], joint| {
-        group.iter().map(|clip| seen(clip, joint)).sum::<f64>() < MOSTLY * group.len() as f64
-    };
-    (0..joints).map(|joint| groups.iter().any(|group| lacks(group, joint))).collect()
+/// How much of each joint each take shows.
+#[derive(Clone, Debug)]
+pub(super) struct Visibility {
+    /// The joints to choose from.
+    rig: Rig,
+    takes: Vec<Seen>,
+}
+
+#[derive(Clone, Debug)]
+struct Seen {
+    entry: usize,
+    /// The takes of each group must mostly show a joint.
+    group: usize,
+    /// For each joint, the share of the frames that have it.
+    shares: Vec<f64>,
+}
+
+impl Visibility {
+    /// From each take's entry, group and frames in `rig`.
+    pub(super) fn measure<'a>(rig: Rig, takes: impl Iterator<Item = (usize, usize, Clip<'a>)>) -> Self {
+        let see = |(entry, group, Clip { poses, .. }): (usize, usize, Clip<'_>)| {
+            let share = |joint: usize| {
+                poses.iter().filter(|pose| pose[joint].is_some()).count() as f64 / poses.len() as f64
+            };
+            Seen { entry, group, shares: (0..rig.joints.len()).map(share).collect() }
+        };
+        let takes = takes.filter(|(.., clip)| !clip.poses.is_empty()).map(see).collect();
+        Self { rig, takes }
+    }
+
+    /// The joints that no group of the kept entries mostly lacks. Every take weighs the same.
+    pub(super) fn choose(&self, keep: impl Fn(usize) -> bool) -> Result<Rig, TrainError> {
+        let groups = self.takes.iter().filter(|take| keep(take.entry)).into_group_map_by(|take| take.group);
+        let shows = |group: &Vec<&Seen>, joint: usize| {
+            group.iter().map(|take| take.shares[joint]).sum::<f64>() >= MOSTLY * group.len() as f64
+        };
+        let shown =
+            (0..self.rig.joints.len()).filter(|&joint| groups.values().all(|group| shows(group, joint)));
+        let joints = shown.map(|joint| self.rig.joints[joint].clone()).collect_vec();
+        if joints.len() < FEWEST {
+            return Err(TrainError::Data(
+                "fewer than two joints are seen in most frames of the takes".into(),
+            ));
+        }
+        Ok(Rig { joints, dims: self.rig.dims })
+    }
 }
 
 /// Whether some frame shows at least half of the joints.

@@ -1,10 +1,11 @@
 //! From a data set's files to a [`Collection`].
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::joints::{FEWEST, Sensor, common_rig, is_usable, mostly_lacking};
+use super::joints::{FEWEST, Sensor, Visibility, common_rig, is_usable};
 use super::{Collection, Entry, Footage, Reading, Role};
 use crate::formats::{BACKGROUND, Dataset, ReadError, Row};
 use crate::recognizer::Method;
@@ -35,7 +36,7 @@ impl Collection {
         let (sensors, mut recordings) = read(None)?;
         let distinct =
             sensors.iter().flatten().unique_by(|sensor| (sensor.layout.joints(), sensor.dims)).collect_vec();
-        let Some(mut rig) = common_rig(&distinct) else {
+        let Some(rig) = common_rig(&distinct) else {
             return Err(TrainError::Data(format!(
                 "nobody is seen in any recording of {}",
                 dataset.file.display()
@@ -57,92 +58,71 @@ impl Collection {
             recordings = read(Some(&rig))?.1;
         }
 
-        let mut collection = Self::assemble(dataset, reading, rig.clone(), recordings);
-        let lacking = collection.lacking_joints(method);
-        if !lacking.is_empty() {
-            rig.joints.retain(|joint| !lacking.contains(joint));
-            if rig.joints.len() < FEWEST {
-                return Err(TrainError::Data(
-                    "fewer than two joints are seen in most frames of the takes".into(),
-                ));
-            }
-            log::info!("leaving out joints that are mostly missing: {}", lacking.join(", "));
-            drop(collection);
-            let recordings = read(Some(&rig))?.1;
-            collection = Self::assemble(dataset, reading, rig, recordings);
+        let (labels, subjects, entries) = list_entries(dataset, &mut recordings);
+        let takes = entries.iter().enumerate().filter_map(|(index, entry)| {
+            let Span { recording, start, end, .. } = entry.span;
+            let group = entry.label().map(|label| if method == Method::Auto { 0 } else { label })?;
+            Some((index, group, recordings[recording].motion.between(start, end)))
+        });
+        let visibility = Visibility::measure(rig.clone(), takes);
+        let chosen = visibility.choose(|_| true)?;
+        let (dataset, reading) = (dataset.clone(), reading.clone());
+        let mut collection =
+            Self { rig, labels, subjects, recordings, entries, reading, dataset, visibility };
+        if chosen != collection.rig {
+            let lacking =
+                collection.rig.joints.iter().filter(|joint| chosen.index(joint).is_none()).join(", ");
+            log::info!("leaving out joints that are mostly missing: {lacking}");
+            collection.change_rig(chosen, progress)?;
         }
         collection.set_aside_unusable();
+        collection.warn_of_waste();
         Ok(collection)
     }
 
-    fn assemble(dataset: &Dataset, reading: &Reading, rig: Rig, mut recordings: Vec<Footage>) -> Self {
-        let rows = &dataset.rows;
-        let gestures =
-            rows.iter().filter_map(|row| row.label.as_deref()).filter(|&label| label != BACKGROUND);
-        let labels: Vec<Arc<str>> = gestures.sorted().dedup().map(Arc::from).collect();
-        let performers = rows.iter().map(|row| Performer::of(row, dataset)).sorted().dedup().collect_vec();
-
-        let entry = |row: &Row| {
-            let footage = &recordings[row.recording];
-            let start = row.start.unwrap_or(footage.first);
-            let end = row.end.unwrap_or(footage.last).max(start);
-            let subject = performers.partition_point(|other| *other < Performer::of(row, dataset));
-            Entry {
-                name: match (row.start, row.end) {
-                    (None, None) => footage.name.clone(),
-                    _ => format!("{} from {start:.2} to {end:.2} s", footage.name),
-                },
-                span: Span { recording: row.recording, subject, start, end },
-                role: match row.label.as_deref() {
-                    None => Role::Unlabelled,
-                    Some(BACKGROUND) => Role::Background,
-                    Some(label) => Role::Take(labels.partition_point(|other| &**other < label)),
-                },
-                reach: f64::NEG_INFINITY..f64::INFINITY,
-            }
-        };
-        let mut entries = rows.iter().map(entry).collect_vec();
-        for (index, row) in rows.iter().enumerate() {
-            recordings[row.recording].entries.push(index);
-        }
-        recordings.iter().for_each(|footage| share_out(footage, &mut entries));
-
-        let subjects = performers.iter().map(Performer::name).collect();
-        Self { rig, labels, subjects, recordings, entries, reading: reading.clone() }
+    /// The rig that [`load`](Self::load) would choose from only the entries that pass `keep`.
+    pub(in crate::training) fn rig_of(&self, keep: impl Fn(usize) -> bool) -> Result<Rig, TrainError> {
+        self.visibility.choose(keep)
     }
 
-    fn lacking_joints(&self, method: Method) -> Vec<String> {
-        let groups = (self.entries.iter().enumerate())
-            .filter_map(|(index, entry)| Some((entry.label()?, self.clip(index))))
-            .filter(|(_, clip)| !clip.poses.is_empty())
-            .map(|(label, clip)| (if method == Method::Auto { 0 } else { label }, clip))
-            .into_group_map();
-        let lacking = mostly_lacking(self.rig.joints.len(), &groups.into_values().collect_vec());
-        self.rig
-            .joints
-            .iter()
-            .zip(lacking)
-            .filter(|&(_, lacks)| lacks)
-            .map(|(joint, _)| joint.clone())
-            .collect()
+    /// The same entries in `rig`. If that is not its own, the recordings are read again.
+    pub(in crate::training) fn in_rig(&self, rig: Rig) -> Result<Cow<'_, Self>, TrainError> {
+        if rig == self.rig {
+            return Ok(Cow::Borrowed(self));
+        }
+        let mut other = self.clone();
+        other.change_rig(rig, &())?;
+        other.set_aside_unusable();
+        Ok(Cow::Owned(other))
+    }
+
+    fn change_rig(&mut self, rig: Rig, progress: &dyn Progress) -> Result<(), TrainError> {
+        // Free the old motions before the new ones are made.
+        self.recordings.iter_mut().for_each(|footage| footage.motion = Arc::default());
+        let (_, fresh) = read_all(&self.dataset, &self.reading, Some(&rig), progress)?;
+        self.recordings.iter_mut().zip(fresh).for_each(|(footage, fresh)| footage.motion = fresh.motion);
+        self.rig = rig;
+        Ok(())
     }
 
     fn set_aside_unusable(&mut self) {
         for index in 0..self.entries.len() {
+            let Some(label) = self.entries[index].label() else { continue };
             let usable = is_usable(self.clip(index));
-            let Entry { name, span, role, .. } = &mut self.entries[index];
+            self.entries[index].role = if usable { Role::Take(label) } else { Role::Unusable(label) };
+        }
+    }
+
+    fn warn_of_waste(&self) {
+        for Entry { name, span, role, .. } in &self.entries {
             let Footage { first, last, .. } = self.recordings[span.recording];
-            match *role {
-                Role::Take(label) if !usable => {
-                    *role = Role::Unusable(label);
-                    if span.start > last || span.end < first {
-                        log::warn!("skipping {name}: the recording runs from {first:.2} to {last:.2} s");
-                    } else {
-                        log::warn!("skipping {name}: it has no usable frame");
-                    }
+            match role {
+                Role::Unusable(_) if span.start > last || span.end < first => {
+                    log::warn!("skipping {name}: the recording runs from {first:.2} to {last:.2} s");
                 }
+                Role::Unusable(_) => log::warn!("skipping {name}: it has no usable frame"),
                 Role::Unlabelled => log::warn!("skipping {name}: it has no label"),
-                _ => {}
+                Role::Take(_) | Role::Background => {}
             }
         }
         for (index, label) in self.labels.iter().enumerate() {
@@ -151,6 +131,41 @@ impl Collection {
             }
         }
     }
+}
+
+/// The labels, subjects and entries of a data set. Each recording learns which entries are its own.
+fn list_entries(dataset: &Dataset, recordings: &mut [Footage]) -> (Vec<Arc<str>>, Vec<String>, Vec<Entry>) {
+    let rows = &dataset.rows;
+    let gestures = rows.iter().filter_map(|row| row.label.as_deref()).filter(|&label| label != BACKGROUND);
+    let labels: Vec<Arc<str>> = gestures.sorted().dedup().map(Arc::from).collect();
+    let performers = rows.iter().map(|row| Performer::of(row, dataset)).sorted().dedup().collect_vec();
+
+    let entry = |row: &Row| {
+        let footage = &recordings[row.recording];
+        let start = row.start.unwrap_or(footage.first);
+        let end = row.end.unwrap_or(footage.last).max(start);
+        let subject = performers.partition_point(|other| *other < Performer::of(row, dataset));
+        Entry {
+            name: match (row.start, row.end) {
+                (None, None) => footage.name.clone(),
+                _ => format!("{} from {start:.2} to {end:.2} s", footage.name),
+            },
+            span: Span { recording: row.recording, subject, start, end },
+            role: match row.label.as_deref() {
+                None => Role::Unlabelled,
+                Some(BACKGROUND) => Role::Background,
+                Some(label) => Role::Take(labels.partition_point(|other| &**other < label)),
+            },
+            reach: f64::NEG_INFINITY..f64::INFINITY,
+        }
+    };
+    let mut entries = rows.iter().map(entry).collect_vec();
+    for (index, row) in rows.iter().enumerate() {
+        recordings[row.recording].entries.push(index);
+    }
+    recordings.iter().for_each(|footage| share_out(footage, &mut entries));
+
+    (labels, performers.iter().map(Performer::name).collect(), entries)
 }
 
 /// Who a row shows, in the order of [`Collection::subjects`].

@@ -12,7 +12,7 @@ use itertools::Itertools;
 pub(crate) use joints::Sensor;
 
 use super::{Corpus, Span, Take, TrainError};
-use crate::formats::ReadOptions;
+use crate::formats::{Dataset, ReadOptions};
 use crate::skeleton::{Camera, Clip, Motion, Rig};
 
 /// How recordings are to be understood.
@@ -104,6 +104,8 @@ pub struct Collection {
     pub entries: Vec<Entry>,
     /// How the recordings were read.
     pub reading: Reading,
+    dataset: Dataset,
+    visibility: joints::Visibility,
 }
 
 impl Collection {

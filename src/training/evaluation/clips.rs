@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Folds, share, train_without};
+use super::{Folds, for_each_rig, share, train_without};
 use crate::recognizer::Method;
 use crate::training::{Collection, Entry, Progress, Role, Settings, TrainError, best_class, trajectory};
 
@@ -78,64 +78,69 @@ pub fn clips(
     progress: &dyn Progress,
 ) -> Result<ClipResults, TrainError> {
     let settings = &Settings { clips_only: true, ..settings.clone() };
-    let mut guesses: Vec<Vec<Guess>> = (0..folds.count())
-        .map(|fold| {
-            (collection.entries.iter().enumerate())
-                .filter(|&(index, _)| folds.tests(fold, index))
-                .filter_map(|(index, entry)| Some(Guess { entry: index, truth: entry.label()?, label: None }))
-                .collect()
-        })
-        .collect();
-    match settings.method {
-        Method::Gak | Method::Dtw => on_one_kernel(collection, settings, folds, &mut guesses, progress)?,
-        _ => fold_by_fold(collection, settings, folds, &mut guesses, progress)?,
-    }
+    let mut guesses = vec![Vec::new(); folds.count()];
+    progress.stage("folds", folds.count());
+    for_each_rig(collection, folds, |collection, set| {
+        let answers = match settings.method {
+            Method::Gak | Method::Dtw => on_one_kernel(collection, settings, folds, set, progress)?,
+            _ => (set.par_iter().map(|&fold| on_own_model(collection, settings, folds, fold)))
+                .inspect(|_| progress.step())
+                .collect::<Result<_, _>>()?,
+        };
+        set.iter().zip(answers).for_each(|(&fold, answers)| guesses[fold] = answers);
+        Ok(())
+    })?;
     guesses.retain(|fold| !fold.is_empty());
     Ok(ClipResults { labels: collection.labels.clone(), folds: guesses, overlap: folds.overlap() })
 }
 
-fn fold_by_fold(
+/// A fold's clips, not yet answered.
+fn questions(collection: &Collection, folds: &Folds, fold: usize) -> Vec<Guess> {
+    (collection.entries.iter().enumerate())
+        .filter(|&(index, _)| folds.tests(fold, index))
+        .filter_map(|(index, entry)| Some(Guess { entry: index, truth: entry.label()?, label: None }))
+        .collect()
+}
+
+fn on_own_model(
     collection: &Collection,
     settings: &Settings,
     folds: &Folds,
-    guesses: &mut [Vec<Guess>],
-    progress: &dyn Progress,
-) -> Result<(), TrainError> {
-    progress.stage("folds", folds.count());
-    guesses.par_iter_mut().enumerate().try_for_each(|(fold, guesses)| {
-        let model = train_without(collection, settings, folds, fold)?;
-        guesses.par_iter_mut().for_each(|guess| {
-            let scores = model.classify(collection.clip(guess.entry));
-            let best = scores.as_deref().and_then(best_class);
-            guess.label = best.map(|class| collection.label_index(&model.labels[class]));
-        });
-        progress.step();
-        Ok(())
-    })
+    fold: usize,
+) -> Result<Vec<Guess>, TrainError> {
+    let model = train_without(collection, settings, folds, fold)?;
+    let mut guesses = questions(collection, folds, fold);
+    guesses.par_iter_mut().for_each(|guess| {
+        let best = model.classify(collection.clip(guess.entry)).as_deref().and_then(best_class);
+        guess.label = best.map(|class| collection.label_index(&model.labels[class]));
+    });
+    Ok(guesses)
 }
 
-/// Aligns the takes with each other once, and not again in every fold.
+/// Aligns the takes with each other once, and not again in every fold of `set`.
 fn on_one_kernel(
     collection: &Collection,
     settings: &Settings,
     folds: &Folds,
-    guesses: &mut [Vec<Guess>],
+    set: &[usize],
     progress: &dyn Progress,
-) -> Result<(), TrainError> {
+) -> Result<Vec<Vec<Guess>>, TrainError> {
     let corpus = collection.corpus()?;
     let is_take = |entry: &Entry| matches!(entry.role, Role::Take(_));
     let entry_of_take = collection.entries.iter().positions(is_take).collect_vec();
-    let divide = |fold| (0..entry_of_take.len()).partition(|&take| !folds.tests(fold, entry_of_take[take]));
-    let takes: Vec<(Vec<usize>, Vec<usize>)> = (0..folds.count()).map(divide).collect();
+    let divide = |&fold| (0..entry_of_take.len()).partition(|&take| !folds.tests(fold, entry_of_take[take]));
+    let takes: Vec<(Vec<usize>, Vec<usize>)> = set.iter().map(divide).collect();
 
     let answers = trajectory::cross_validate(&corpus, settings, &takes, progress)?;
-    for (guesses, answers) in guesses.iter_mut().zip(answers) {
+    let fill_in = |(&fold, answers): (&usize, Vec<Option<usize>>)| {
+        let mut guesses = questions(collection, folds, fold);
         let usable = guesses.iter_mut().filter(|guess| is_take(&collection.entries[guess.entry]));
         for (guess, class) in usable.zip(answers) {
             guess.label = class.map(|class| collection.label_index(&corpus.labels[class]));
         }
-    }
-    Ok(())
+        guesses
+    };
+    Ok(set.iter().zip(answers).map(fill_in).collect())
 }
 
 impl ClipResults {

@@ -12,6 +12,24 @@ pub use tally::{GRACE, Playback, Start, StreamFigures, Truth};
 
 use super::{Collection, Settings, TrainError, train};
 use crate::recognizer::Model;
+use crate::skeleton::Rig;
+
+/// Calls `run` with each set of folds whose training rows choose the same joints, and the collection in those.
+fn for_each_rig(
+    collection: &Collection,
+    folds: &Folds,
+    mut run: impl FnMut(&Collection, &[usize]) -> Result<(), TrainError>,
+) -> Result<(), TrainError> {
+    let mut sets: Vec<(Rig, Vec<usize>)> = Vec::new();
+    for fold in 0..folds.count() {
+        let rig = collection.rig_of(|entry| !folds.tests(fold, entry))?;
+        match sets.iter_mut().find(|(other, _)| *other == rig) {
+            Some((_, set)) => set.push(fold),
+            None => sets.push((rig, vec![fold])),
+        }
+    }
+    sets.into_iter().try_for_each(|(rig, set)| run(&*collection.in_rig(rig)?, &set))
+}
 
 /// The model that has seen all but one fold.
 fn train_without(

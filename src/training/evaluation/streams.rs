@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Folds, Playback, StreamFigures, Truth, train_without};
+use super::{Folds, Playback, StreamFigures, Truth, for_each_rig, train_without};
 use crate::formats::read_frames;
 use crate::recognizer::{EventKind, Model, Pace, Recognizer, Refusal};
 use crate::skeleton::Frame;
@@ -47,7 +47,7 @@ pub fn streams(
 ) -> Result<StreamResults, TrainError> {
     progress.stage("folds", folds.count());
     let mut playbacks = vec![Vec::new(); 1 + thresholds.len()];
-    for fold in 0..folds.count() {
+    let mut run = |collection: &Collection, fold| {
         let model = Arc::new(train_without(collection, settings, folds, fold)?);
         let at =
             |&threshold: &f32| Model { thresholds: vec![threshold; model.labels.len()], ..(*model).clone() };
@@ -62,7 +62,11 @@ pub fn streams(
             playbacks.iter_mut().zip(of_each_model).for_each(|(all, playback)| all.push(playback));
         }
         progress.step();
-    }
+        Ok(())
+    };
+    for_each_rig(collection, folds, |collection, set| {
+        set.iter().try_for_each(|&fold| run(collection, fold))
+    })?;
     let swept = playbacks.split_off(1);
     Ok(StreamResults {
         labels: collection.labels.clone(),

@@ -1,5 +1,6 @@
 //! Zhang et al.'s method: the Gram matrix of a clip's Hankel of velocities, and the nearest class mean.
 
+mod comparison;
 pub(crate) mod gate;
 mod normalise;
 mod window;
@@ -8,11 +9,12 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-use self::gate::{Gate, Sighting};
+use self::comparison::Comparison;
+use self::gate::Gate;
 pub(crate) use self::normalise::{Link, Normaliser};
 pub(crate) use self::window::HankelWindow;
 use super::{Method, Score};
-use crate::geometry::spd::{Bank, Divergence, Gram, Hankel, Metric};
+use crate::geometry::spd::{Bank, Gram, Hankel, Metric};
 use crate::skeleton::{Clip, Rig};
 
 /// The most rows of a Gram matrix: coordinates times block rows.
@@ -106,18 +108,11 @@ impl HankelModel {
         let gram = self.embedding.gram(&poses)?;
         let divergences = metric.divergences(&gram, &self.means).ok()?;
         let motion = gate::motion(&poses, normaliser.width());
-        let sighting =
-            sight(&divergences, metric.size_of(&gram), |class| metric.size_of(&self.means[class]), motion)?;
+        let sizes: Vec<f64> = self.means.iter().map(|mean| metric.size_of(mean)).collect();
         let mut scores = vec![Score::default(); self.means.len()];
-        self.write_scores(&divergences, sighting, &mut scores);
+        Comparison { divergences: &divergences, sizes: &sizes, own: metric.size_of(&gram), motion }
+            .write(&self.gate, &mut scores);
         Some(scores)
-    }
-
-    fn write_scores(&self, divergences: &[Divergence], sighting: Sighting, scores: &mut [Score]) {
-        for (score, &Divergence { value, bound }) in scores.iter_mut().zip(divergences) {
-            *score = Score { value: -value as f32, confidence: 0.0, bound };
-        }
-        scores[sighting.class].confidence = self.gate.confidence(sighting);
     }
 
     /// The means as live windows need them, made at first use and shared by every window.
@@ -155,18 +150,4 @@ impl HankelModel {
         }
         self.gate.check(classes)
     }
-}
-
-/// The nearest class. Its fit is the cosine of the angle between the matrix and the mean, seen from
-/// the identity: unlike the divergence, it does not favour motions of low rank, such as none at all.
-fn sight(
-    divergences: &[Divergence],
-    own: f64,
-    size_of: impl Fn(usize) -> f64,
-    motion: f32,
-) -> Option<Sighting> {
-    let (class, nearest) = divergences.iter().enumerate().min_by(|a, b| a.1.value.total_cmp(&b.1.value))?;
-    let size = size_of(class);
-    let fit = if own * size > 0.0 { (own + size - nearest.value) / (2.0 * (own * size).sqrt()) } else { 0.0 };
-    Some(Sighting { class, fit: fit as f32, motion })
 }

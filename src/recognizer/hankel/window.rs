@@ -2,8 +2,7 @@
 
 use ringbuf::HeapRb;
 
-use super::gate::{self, Sighting};
-use super::{HankelModel, sight};
+use super::{Comparison, HankelModel, gate};
 use crate::geometry::spd::{Divergence, Window};
 use crate::recognizer::Score;
 use crate::skeleton::Point;
@@ -55,13 +54,12 @@ impl HankelWindow {
 
     /// Scores the window. Returns how many poses ago the motion began, or `None` to abstain.
     pub(crate) fn score(&mut self, model: &HankelModel, scores: &mut [Score]) -> Option<usize> {
-        let sighting = self.sight(model)?;
-        model.write_scores(&self.divergences, sighting, scores);
+        self.compare(model)?.write(&model.gate, scores);
         Some(self.onset())
     }
 
-    /// What the gate goes by, once a third of the window's columns are there.
-    pub(crate) fn sight(&mut self, model: &HankelModel) -> Option<Sighting> {
+    /// Compares the window with the means, once a third of its columns are there.
+    pub(crate) fn compare<'a>(&'a mut self, model: &'a HankelModel) -> Option<Comparison<'a>> {
         if 3 * self.gram.columns() < model.embedding.window - model.embedding.rows {
             return None;
         }
@@ -69,7 +67,7 @@ impl HankelWindow {
         let own = self.gram.score(bank, &mut self.divergences).ok()?;
         self.ring.peek_slice(&mut self.poses);
         let motion = gate::motion(&self.poses[..self.filled], self.pose.len());
-        sight(&self.divergences, own, |class| bank.sizes()[class], motion)
+        Some(Comparison { divergences: &self.divergences, sizes: bank.sizes(), own, motion })
     }
 
     fn onset(&self) -> usize {

@@ -22,8 +22,12 @@ const MOST_TAKES: usize = 24;
 const MOST_BACKGROUND: usize = 120;
 /// Less motion than this, in body lengths, is never a gesture.
 const LEAST_MOTION: f32 = 0.03;
+/// A class needs this share of the motion that its quieter takes reach.
+const MOTION_SHARE: f32 = 0.6;
+/// The softness is at most this share of a typical fit, so that a label ends well before the fit is gone.
+const SOFTEST: f32 = 0.25;
 /// How many missed gestures are as bad as one false label.
-const COST_OF_FALSE: f32 = 1.5;
+const COST_OF_FALSE: f32 = 4.0;
 
 /// A stretch to play to the model of the half that it is not in.
 struct Trial {
@@ -163,7 +167,7 @@ impl Evidence {
             played.iter().partition(|(trial, _)| trial.label == Some(class));
         let most_motion =
             own.iter().filter_map(|(_, seen)| seen.iter().flatten().map(|s| s.motion).reduce(f32::max));
-        let motion = (0.5 * quantile(most_motion, 0.2).unwrap_or(0.0)).max(LEAST_MOTION);
+        let motion = (MOTION_SHARE * quantile(most_motion, 0.2).unwrap_or(0.0)).max(LEAST_MOTION);
         let held = |run: &[Option<Sighting>]| {
             let fits = run.iter().map(|seen| seen.filter(|s| s.class == class && s.motion >= motion));
             fits.into_iter().try_fold(f32::INFINITY, |least, seen| Some(least.min(seen?.fit)))
@@ -188,9 +192,10 @@ impl Evidence {
     fn limits(&self, spread: f32) -> Option<Limits> {
         const STEPS: u8 = 50;
         let typical = self.hit(0.5)?;
-        let doubt = 0.05 + 0.3 / self.hits.len() as f32;
+        // Few takes show too little of how a gesture varies.
+        let doubt = 0.05 + 0.6 / (self.hits.len() as f32).powf(1.25);
         let spread = spread.max(doubt * typical.abs()).max(f32::EPSILON);
-        let lowest = self.hit(0.1)? - spread;
+        let lowest = self.hit(0.1)? - 0.5 * spread;
         let score = |limit: f32| {
             let passing = |peaks: &[(f32, f32)]| {
                 peaks.iter().map(|(fit, weight)| weight * logistic(4.0 * (fit - limit) / spread)).sum::<f32>()
@@ -201,7 +206,11 @@ impl Evidence {
         let candidates =
             (0..=STEPS).map(|step| lowest + (typical - lowest) * f32::from(step) / f32::from(STEPS));
         let fit = candidates.max_by(|&a, &b| score(a).total_cmp(&score(b)))?;
-        Some(Limits { fit, softness: spread, motion: self.motion })
+        Some(Limits {
+            fit,
+            softness: (2.0 * spread).min(SOFTEST * typical.abs()).max(f32::EPSILON),
+            motion: self.motion,
+        })
     }
 }
 

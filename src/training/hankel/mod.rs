@@ -143,7 +143,7 @@ fn watch(model: &HankelModel, poses: &[Pose], decisions: &[usize]) -> Vec<Option
     let decide = |&at: &usize| {
         poses[pushed..=at].iter().for_each(|pose| window.push(model, pose));
         pushed = at + 1;
-        window.sight(model)
+        window.compare(model).map(|comparison| comparison.best())
     };
     decisions.iter().map(decide).collect()
 }

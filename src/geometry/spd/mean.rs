@@ -23,8 +23,8 @@ impl Metric {
     /// The matrix with the least sum of divergences from `points`.
     ///
     /// JBLD and AIRM iterate until the Frobenius norm of the gradient, whitened by the mean, is
-    /// within `tolerance`, and fail if it does not get there. Near the identity, where all
-    /// distances are small, the tolerance shrinks with them.
+    /// within `tolerance`, and fail if it does not get there. The tolerance shrinks near the
+    /// identity, where all distances are small, and where JBLD is flat.
     pub fn mean(self, points: &[&Gram], tolerance: f64) -> Result<Gram, SpdError> {
         let size = points.first().ok_or(SpdError::Empty)?.size();
         if let Some(other) = points.iter().find(|point| point.size() != size) {
@@ -84,6 +84,11 @@ struct Span<'a> {
 }
 
 impl Span<'_> {
+    /// The greatest eigenvalue of any point.
+    fn top(&self) -> f64 {
+        self.points.iter().map(|point| point.top()).fold(1.0, f64::max)
+    }
+
     /// Woodbury's identity, averaged over the points. Given Y = B⁻¹Z, adds to the lower triangle of
     /// `out` so many times B⁻¹ − mean (B + Z Zᵀ)⁻¹, and returns mean log det(B + Z Zᵀ) − log det B.
     fn woodbury(
@@ -126,6 +131,8 @@ impl Span<'_> {
         let size = self.logs.len();
         let whiten: Vec<f64> = self.logs.iter().map(|l| (0.5 * l).exp()).collect();
         let colour: Vec<f64> = whiten.iter().map(|w| w.recip()).collect();
+        // Between far points JBLD is flat, by the root of their ratio, so a gradient there means more.
+        let tolerance = tolerance * (10.0 / self.top().sqrt()).min(1.0);
         let white = fixed_point::solve(DMatrix::identity(size, size), tolerance, &mut |white| {
             let p = scaled_both_sides(white.clone(), &colour);
             let log_det_p = Cholesky::new(p.clone())?.log_det();
@@ -148,9 +155,8 @@ impl Span<'_> {
     /// node of the quadrature is one Woodbury step, and no point needs an eigenproblem of its own.
     fn airm(&self, tolerance: f64) -> Result<Eigen, SpdError> {
         let size = self.logs.len();
-        let top = self.points.iter().map(|point| point.top()).fold(1.0, f64::max);
         // The greatest eigenvalue of the AIRM mean is at most that of the LERM mean.
-        let nodes = Spectrum::of_ratio(top, self.logs[size - 1].exp()).nodes_within(0.1 * tolerance);
+        let nodes = Spectrum::of_ratio(self.top(), self.logs[size - 1].exp()).nodes_within(0.1 * tolerance);
         let start = DMatrix::from_fn(size, size, |i, j| if i == j { self.logs[i] } else { 0.0 });
         let mut mean = Eigen { values: self.logs.to_vec(), vectors: DMatrix::identity(size, size) };
         fixed_point::solve(start.clone(), tolerance, &mut |log_mean| {

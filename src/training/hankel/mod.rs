@@ -51,8 +51,7 @@ pub(super) fn fit(
     let means = class_means(&grams, &all, TOLERANCE, progress)?;
 
     let (mut resampled_means, mut gate) = (None, Gate::closed(classes));
-    let clips_only = false;
-    if !clips_only {
+    if !settings.clips_only {
         let unlike = own_rates().filter(|&own| (f64::from(own) / rate).ln().abs() > SAME_RATE.ln()).count();
         if 4 * unlike > corpus.takes.len() {
             grams.par_iter_mut().zip(&corpus.takes).for_each(|(gram, take)| {

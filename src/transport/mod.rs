@@ -1,1 +1,76 @@
-//! ZeroMQ sockets that reconnect and are bounded. It knows nothing of what the messages mean.
+//! ZeroMQ sockets that reconnect and are bounded, behind a blocking interface.
+//!
+//! A [`Publisher`] sends to every [`Subscriber`] that asked for the topic, over an [`Endpoint`]. The
+//! sockets are the `zeromq` crate's. It trusts its peers too far, so no peer reaches it directly:
+//!
+//! ```text
+//! peer <-- tcp or ipc --> guard <-- private link --> the crate's socket
+//! ```
+//!
+//! The [`guard`] caps sizes and answers heartbeats. It shares one thread with the socket, so the extra
+//! hop wakes nobody.
+//!
+//! ```
+//! use std::time::Duration;
+//! use gramline::transport::{Publisher, Subscriber};
+//!
+//! let publisher = Publisher::bind(&"tcp://127.0.0.1:0".parse()?)?;
+//! let mut subscriber = Subscriber::open(publisher.endpoint(), &["cam0"])?;
+//! let listener = std::thread::spawn(move || subscriber.recv(Duration::from_secs(30)));
+//!
+//! assert!(publisher.wait_until_ready(Duration::from_secs(30)));
+//! publisher.send("cam0", "hello")?;
+//! assert_eq!(listener.join().unwrap().unwrap().parts, ["cam0", "hello"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod connection;
+mod endpoint;
+mod framer;
+pub mod guard;
+mod link;
+mod net;
+mod publisher;
+mod stats;
+mod subscriber;
+
+use std::io;
+
+pub use endpoint::{Endpoint, EndpointError};
+pub use publisher::Publisher;
+pub use stats::Stats;
+pub use subscriber::{Message, Subscriber};
+
+/// The most bytes in one message, over all its parts.
+pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
+
+/// Why a socket could not be opened, or a message not sent.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// The address is taken, or is not this machine's.
+    #[error("cannot listen on {endpoint}: {cause}")]
+    Bind {
+        /// The address.
+        endpoint: Endpoint,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// An address with a wildcard was given to connect to.
+    #[error("cannot connect to {0}: name a host and a port, or put @ in front to listen there")]
+    Wildcard(Endpoint),
+    /// The system gave no thread or event queue.
+    #[error("cannot start a socket: {0}")]
+    Start(io::Error),
+    /// The message is over [`MAX_MESSAGE_BYTES`].
+    #[error("a message of {0} bytes is over the limit of {MAX_MESSAGE_BYTES}")]
+    TooLarge(usize),
+    /// The publisher's thread has died.
+    #[error("the publishing thread has stopped")]
+    Stopped,
+}
+
+/// A runtime on one thread, and a few more while host names are looked up.
+fn runtime() -> Result<tokio::runtime::Runtime, Error> {
+    let mut builder = tokio::runtime::Builder::new_current_thread();
+    builder.enable_all().max_blocking_threads(4).build().map_err(Error::Start)
+}

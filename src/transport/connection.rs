@@ -1,0 +1,154 @@
+//! Moves one peer's bytes through its guard, to and from the crate's socket.
+
+use std::io;
+
+use bytes::BytesMut;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::time::timeout;
+
+use super::framer::{Framer, Unit};
+use super::guard::{Fault, Guard, Output, Role, hello};
+use super::net::{PATIENCE, Stream};
+use super::{Stats, link};
+
+/// How many bytes may wait for a peer, beyond the system's buffers, before it is hung up on.
+const MAX_BACKLOG_BYTES: usize = 4 << 20;
+const READ_BYTES: usize = 32 << 10;
+
+/// Why a connection ended.
+pub(super) enum End {
+    /// The peer left.
+    Closed,
+    Fault(Fault),
+    /// The private link failed, most likely for want of file descriptors.
+    Link(io::Error),
+}
+
+impl End {
+    pub(super) fn report(self, stats: &Stats) {
+        match self {
+            Self::Closed => {}
+            Self::Fault(fault) => stats.fault(&fault),
+            Self::Link(error) => stats.unreachable(&error),
+        }
+    }
+}
+
+/// What one [`Connection::turn`] did.
+#[derive(PartialEq)]
+pub(super) enum Turn {
+    /// It read from the peer.
+    Heard,
+    /// It read from our socket.
+    Took,
+    /// It wrote to one or the other.
+    Wrote,
+}
+
+/// A peer that has shaken hands.
+pub(super) struct Peer {
+    stream: Stream,
+    buffer: BytesMut,
+    role: Role,
+    pub(super) guard: Guard,
+    pub(super) out: Output,
+}
+
+impl Peer {
+    pub(super) async fn greet(stream: Stream, role: Role) -> Result<Self, End> {
+        let buffer = BytesMut::with_capacity(READ_BYTES);
+        let mut peer = Self { stream, buffer, role, guard: Guard::new(role), out: Output::default() };
+        let handshake = async {
+            peer.stream.write.write_all(&hello(role)).await.map_err(|_| End::Closed)?;
+            while !peer.guard.is_open() {
+                let read = peer.stream.read.read_buf(&mut peer.buffer).await;
+                peer.inspect(read)?;
+            }
+            Ok(())
+        };
+        timeout(PATIENCE, handshake).await.unwrap_or(Err(End::Fault(Fault::Silent)))?;
+        Ok(peer)
+    }
+
+    /// Joins the peer to our socket.
+    pub(super) async fn attach(self, socket: &mut impl zeromq::Socket) -> Result<Connection, End> {
+        let link = link::open(socket, self.role).await.map_err(End::Link)?;
+        let buffer = BytesMut::with_capacity(READ_BYTES);
+        Ok(Connection { peer: self, link, buffer, framer: Framer::default(), ended: None })
+    }
+
+    /// Gives the guard what a read has brought.
+    fn inspect(&mut self, read: io::Result<usize>) -> Result<(), End> {
+        if !matches!(read, Ok(1..)) {
+            return Err(End::Closed);
+        }
+        let verdict = self.guard.feed(&self.buffer, &mut self.out);
+        self.buffer.clear();
+        verdict.map_err(End::Fault)
+    }
+}
+
+/// A peer that is joined to our socket.
+pub(super) struct Connection {
+    pub(super) peer: Peer,
+    link: Stream,
+    buffer: BytesMut,
+    /// Cuts what our socket sends into messages, so that heartbeats go between them.
+    framer: Framer,
+    /// Set once nothing more will be read from the peer. What it sent before can still be passed on.
+    pub(super) ended: Option<End>,
+}
+
+impl Connection {
+    /// Waits until some bytes can move, and moves them. Cancelling it loses nothing.
+    ///
+    /// Our socket is always drained, so that its queue stays empty. The peer is read only when our socket
+    /// has taken what came before, so that a fast peer is held back by its own connection.
+    pub(super) async fn turn(&mut self) -> Result<Turn, End> {
+        let Peer { stream, buffer, out: Output { inward, outward, .. }, .. } = &mut self.peer;
+        if outward.len() > MAX_BACKLOG_BYTES {
+            return Err(End::Fault(Fault::Stalled));
+        }
+        let listening = inward.is_empty() && self.ended.is_none();
+        tokio::select! {
+            biased;
+            written = self.link.write.write_buf(inward), if !inward.is_empty() => {
+                written.map(|_| Turn::Wrote).map_err(End::Link)
+            }
+            written = stream.write.write_buf(outward), if !outward.is_empty() => {
+                // If the peer has gone, reading will say so, after whatever it sent last.
+                written.map_err(|_| self.peer.out.outward.clear()).ok();
+                Ok(Turn::Wrote)
+            }
+            read = self.link.read.read_buf(&mut self.buffer) => match read.map_err(End::Link)? {
+                0 => Err(End::Closed),
+                _ => self.pass_outward().map(|()| Turn::Took).map_err(End::Fault),
+            },
+            read = stream.read.read_buf(buffer), if listening => {
+                self.ended = self.peer.inspect(read).err();
+                Ok(Turn::Heard)
+            }
+        }
+    }
+
+    /// Queues our socket's messages for the peer, without its handshake: the guard has made its own.
+    fn pass_outward(&mut self) -> Result<(), Fault> {
+        self.framer.feed(&self.buffer, |unit| {
+            if let Unit::Message { wire, .. } = unit {
+                self.peer.out.outward.extend_from_slice(wire);
+            }
+            Ok(())
+        })?;
+        self.buffer.clear();
+        Ok(())
+    }
+
+    /// Sends what is left and waits for the peer to close. Closing first could reset the connection, and
+    /// lose what the peer has not yet read.
+    pub(super) async fn finish(self) -> io::Result<()> {
+        let Peer { mut stream, out, .. } = self.peer;
+        stream.write.write_all(&out.outward).await?;
+        stream.write.shutdown().await?;
+        tokio::io::copy(&mut stream.read, &mut tokio::io::sink()).await.map(drop)
+    }
+}

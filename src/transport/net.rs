@@ -1,0 +1,162 @@
+//! Listening and dialling, over TCP and Unix sockets alike.
+
+use std::ffi::OsString;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+use std::{fs, io};
+
+use socket2::{Domain, SockAddr, SockRef, Socket, TcpKeepalive, Type};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use super::endpoint::Address;
+use super::guard::Fault;
+use super::{Endpoint, Error, Stats};
+
+/// The pause before another try to connect or accept.
+pub(super) const RETRY: Duration = Duration::from_millis(100);
+/// How long a peer may take to connect, and then to shake hands.
+pub(super) const PATIENCE: Duration = Duration::from_secs(5);
+
+/// A connection's two directions.
+pub(super) struct Stream {
+    pub(super) read: Box<dyn AsyncRead + Send + Unpin>,
+    pub(super) write: Box<dyn AsyncWrite + Send + Unpin>,
+}
+
+impl Stream {
+    fn tcp(stream: TcpStream) -> io::Result<Self> {
+        stream.set_nodelay(true)?;
+        // Frees the place of a peer whose machine has vanished.
+        let keepalive = TcpKeepalive::new().with_time(PATIENCE).with_interval(Duration::from_secs(1));
+        SockRef::from(&stream).set_tcp_keepalive(&keepalive)?;
+        let (read, write) = stream.into_split();
+        Ok(Self { read: Box::new(read), write: Box::new(write) })
+    }
+
+    pub(super) fn unix(stream: UnixStream) -> Self {
+        let (read, write) = stream.into_split();
+        Self { read: Box::new(read), write: Box::new(write) }
+    }
+}
+
+/// Tries once to connect. A failure is logged when it is news.
+pub(super) async fn dial(endpoint: &Endpoint, stats: &Stats) -> Option<Stream> {
+    let connect = async {
+        match &endpoint.address {
+            Address::Tcp { host, port } => Stream::tcp(TcpStream::connect((host.as_str(), *port)).await?),
+            Address::Ipc(path) => Ok(Stream::unix(UnixStream::connect(system_path(path)).await?)),
+        }
+    };
+    let result = timeout(PATIENCE, connect).await.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()));
+    result.inspect_err(|error| stats.unreachable(error)).ok()
+}
+
+/// As in libzmq, a path that starts with `@` is a name in Linux's abstract namespace.
+fn system_path(path: &Path) -> PathBuf {
+    match path.to_str().and_then(|path| path.strip_prefix('@')) {
+        Some(name) => OsString::from(format!("\0{name}")).into(),
+        None => path.to_owned(),
+    }
+}
+
+pub(super) enum Listener {
+    Tcp(TcpListener),
+    Ipc { listener: UnixListener, _file: Option<SocketFile> },
+}
+
+impl Listener {
+    /// Listens, within a runtime. Also gives the endpoint with the port that it got.
+    pub(super) fn bind(endpoint: &Endpoint) -> Result<(Self, Endpoint), Error> {
+        let mut bound = endpoint.clone();
+        let listener = match &mut bound.address {
+            Address::Tcp { host, port } => Self::bind_tcp(host, port),
+            Address::Ipc(path) => Self::bind_ipc(path),
+        };
+        Ok((listener.map_err(|cause| Error::Bind { endpoint: endpoint.unbound(), cause })?, bound))
+    }
+
+    fn bind_tcp(host: &str, port: &mut u16) -> io::Result<Self> {
+        let host = if host == "*" { "0.0.0.0" } else { host };
+        let mut addresses: Vec<_> = (host, *port).to_socket_addrs()?.collect();
+        // libzmq peers use IPv4 unless told otherwise. Trying a second address would hide a taken port.
+        addresses.sort_by_key(SocketAddr::is_ipv6);
+        addresses.truncate(1);
+        let listener = std::net::TcpListener::bind(&addresses[..])?;
+        listener.set_nonblocking(true)?;
+        *port = listener.local_addr()?.port();
+        Ok(Self::Tcp(TcpListener::from_std(listener)?))
+    }
+
+    fn bind_ipc(path: &Path) -> io::Result<Self> {
+        let path = system_path(path);
+        if let Ok(found) = fs::symlink_metadata(&path) {
+            if !found.file_type().is_socket() {
+                return Err(io::Error::other("a file that is not a socket has that name"));
+            }
+            if is_abandoned(&path)? {
+                fs::remove_file(&path)?;
+            }
+        }
+        let listener = UnixListener::bind(&path)?;
+        let file = fs::symlink_metadata(&path).ok().map(|made| SocketFile { path, inode: made.ino() });
+        Ok(Self::Ipc { listener, _file: file })
+    }
+
+    async fn accept(&self) -> io::Result<Stream> {
+        match self {
+            Self::Tcp(listener) => Stream::tcp(listener.accept().await?.0),
+            Self::Ipc { listener, .. } => Ok(Stream::unix(listener.accept().await?.0)),
+        }
+    }
+
+    /// Accepts for ever, and runs `serve` among `peers` for up to `limit` of them at once.
+    pub(super) async fn serve<F: Future<Output = ()> + Send + 'static>(
+        &self,
+        peers: &mut JoinSet<()>,
+        limit: usize,
+        stats: &Stats,
+        mut serve: impl FnMut(Stream) -> F,
+    ) {
+        loop {
+            let accepted = self.accept().await;
+            while peers.try_join_next().is_some() {}
+            match accepted {
+                Ok(stream) if peers.len() < limit => drop(peers.spawn(serve(stream))),
+                Ok(_) => stats.fault(&Fault::Crowded(limit)),
+                Err(error) => {
+                    // Most likely out of file descriptors, which trying again at once would not mend.
+                    stats.unreachable(&error);
+                    sleep(RETRY).await;
+                }
+            }
+        }
+    }
+}
+
+/// Whether nobody listens on a socket file, as after `kill -9`.
+fn is_abandoned(path: &Path) -> io::Result<bool> {
+    let probe = Socket::new(Domain::UNIX, Type::STREAM, None)?;
+    probe.set_nonblocking(true)?;
+    let answer = probe.connect(&SockAddr::unix(path)?);
+    Ok(answer.is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused))
+}
+
+/// Removes a listener's file when dropped, unless another process has put its own there.
+pub(super) struct SocketFile {
+    path: PathBuf,
+    inode: u64,
+}
+
+impl Drop for SocketFile {
+    fn drop(&mut self) {
+        if fs::symlink_metadata(&self.path).is_ok_and(|found| found.ino() == self.inode) {
+            // If it stays, the next listener clears it.
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}

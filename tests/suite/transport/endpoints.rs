@@ -1,0 +1,51 @@
+use gramline::transport::{Endpoint, Subscriber};
+
+#[test]
+fn endpoints_print_as_they_were_written() {
+    for text in
+        ["tcp://127.0.0.1:5555", "@tcp://*:1", "tcp://[::1]:80", "tcp://cam-1.lab:9", "@ipc:///tmp/a b"]
+    {
+        let endpoint: Endpoint = text.parse().unwrap();
+        assert_eq!(endpoint.to_string(), text);
+        assert_eq!(endpoint.binds(), text.starts_with('@'));
+        assert!(Endpoint::is_endpoint(text));
+    }
+}
+
+#[test]
+fn a_bad_endpoint_names_its_fault() {
+    let long = format!("ipc:///{}", "a".repeat(200));
+    for (text, words) in [
+        ("127.0.0.1:5555", "tcp://HOST:PORT"),
+        ("udp://127.0.0.1:5555", "tcp://HOST:PORT"),
+        ("tcp://127.0.0.1", "no port"),
+        ("tcp://127.0.0.1:70000", "65535"),
+        ("tcp://:5555", "host"),
+        ("ipc://", "no path"),
+        (&long, "103 bytes"),
+    ] {
+        let error = text.parse::<Endpoint>().unwrap_err().to_string();
+        assert!(error.contains(words), "{text}: {error}");
+    }
+}
+
+#[test]
+fn file_names_are_not_endpoints() {
+    for text in ["-", "walk.csv", "@home.jsonl", "./tcp://x", "C:/poses.jsonl"] {
+        assert!(!Endpoint::is_endpoint(text), "{text}");
+    }
+}
+
+#[test]
+fn only_loopback_and_ipc_are_local() {
+    let local = |text: &str| text.parse::<Endpoint>().unwrap().is_local();
+    assert!(local("tcp://127.0.0.1:1") && local("tcp://localhost:1") && local("tcp://[::1]:1"));
+    assert!(local("ipc://poses"));
+    assert!(!local("tcp://*:1") && !local("tcp://0.0.0.0:1") && !local("tcp://camera:1"));
+}
+
+#[test]
+fn connecting_to_a_wildcard_is_refused_with_advice() {
+    let error = Subscriber::open(&"tcp://127.0.0.1:0".parse().unwrap(), &[]).unwrap_err();
+    assert!(error.to_string().contains("put @ in front"), "{error}");
+}

@@ -1,8 +1,156 @@
 //! `gramline demo`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    Err(super::usage("not built yet"))
+use anyhow::ensure;
+
+use super::stop::Stop;
+use super::usage;
+use crate::daemon::{Daemon, Settings};
+use crate::formats::{Encoding, Notice, decode_event, encode_frame};
+use crate::recognizer::EventKind;
+use crate::signaller::{self, Signal, Stage};
+use crate::transport::{Message, Publisher, Subscriber};
+
+/// Port 0 is any that is free.
+const LOOPBACK: &str = "tcp://127.0.0.1:0";
+/// How long the sockets are given to find each other.
+const CONNECTING: Duration = Duration::from_secs(20);
+/// The longest wait for an event before the signal to stop is looked for.
+const POLL: Duration = Duration::from_millis(100);
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gramline demo
+      Run until Ctrl-C, and open the address that it prints to watch
+  gramline demo --seconds 30 --speed 10
+      Half a minute of signals in three seconds
+  gramline demo --seed 5 --output tcp://127.0.0.1:5556
+      Another signaller, with the events where your own subscriber looks for them")]
+pub struct Args {
+    /// Stop after so many seconds of the performance [default: go on until Ctrl-C]
+    #[arg(long, value_name = "SECONDS")]
+    seconds: Option<f64>,
+    /// Play so many times as fast as life
+    #[arg(long, value_name = "FACTOR", default_value_t = 1.0)]
+    speed: f64,
+    /// Chooses the signaller's body, style and camera
+    #[arg(long, value_name = "NUMBER", default_value_t = 1)]
+    seed: u64,
+    /// Serve the live page here; port 0 is any that is free
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:0")]
+    http: String,
+    /// Also send the events to this endpoint or file; may be repeated
+    #[arg(long, value_name = "SINK")]
+    output: Vec<String>,
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    if !(0.01..=1000.0).contains(&args.speed) {
+        return Err(usage("--speed must be from 0.01 to 1000"));
+    }
+    if args.seconds.is_some_and(|seconds| !(0.0..).contains(&seconds)) {
+        return Err(usage("--seconds must not be negative"));
+    }
+    let stop = Stop::on_signal()?;
+    let camera = Publisher::bind(&LOOPBACK.parse()?)?;
+    let mut settings = Settings { http: Some(args.http.clone()), ..Settings::default() };
+    settings.choose_inputs(vec![camera.endpoint().to_string()]);
+    settings.choose_outputs([LOOPBACK.into()].into_iter().chain(args.output.clone()).collect());
+    // In slow motion the frames would otherwise count as late.
+    settings.limits.drift = settings.limits.drift.max(1.0 - args.speed * (1.0 - settings.limits.drift));
+    settings.limits.lost_after = settings.limits.lost_after.max(1.0 / args.speed);
+    let daemon = Daemon::start(settings.try_into().map_err(usage)?)?;
+    let mut events = Subscriber::open(&daemon.status().outputs[0].endpoint, &[])?;
+    log::info!("a simulated signaller publishes skeletons on {}", camera.endpoint());
+    log::info!("the daemon publishes events on {}", events.endpoint());
+    if let Some(address) = daemon.http() {
+        log::info!("the live page is at http://{address}/");
+    }
+    let connected = events.recv(CONNECTING).is_some() && camera.wait_until_ready(CONNECTING);
+    ensure!(connected, "the sockets did not connect over loopback");
+
+    let mut table = Table::begin()?;
+    let (halt, halted) = crossbeam_channel::bounded(0);
+    let daemon = std::thread::spawn(move || daemon.run(&halted));
+    let over = || stop.requested() || daemon.is_finished();
+    let shown = perform(&args, &camera, &mut events, &mut table, over);
+    drop(camera);
+    drop(halt);
+    daemon.join().expect("the daemon reports a thread's panic as an error")?;
+    shown?;
+    while let Some(message) = events.recv(POLL) {
+        table.hear(&message)?;
+    }
+    Ok(())
+}
+
+/// Publishes the frames on time, and shows the events that come between them.
+fn perform(
+    args: &Args,
+    camera: &Publisher,
+    events: &mut Subscriber,
+    table: &mut Table,
+    over: impl Fn() -> bool,
+) -> anyhow::Result<()> {
+    let start = Instant::now();
+    for (frame, signal) in signaller::demo(args.seed, Stage::default()) {
+        let due = start + Duration::from_secs_f64(frame.t / args.speed);
+        while !over() {
+            match events.recv(due.saturating_duration_since(Instant::now()).min(POLL)) {
+                Some(message) => table.hear(&message)?,
+                None if Instant::now() >= due => break,
+                None => {}
+            }
+        }
+        if over() || args.seconds.is_some_and(|seconds| frame.t >= seconds) {
+            break;
+        }
+        table.perform(frame.t, signal)?;
+        let mut payload = Vec::new();
+        encode_frame(&frame, None, Encoding::Json, &mut payload);
+        camera.send("demo", payload)?;
+    }
+    Ok(())
+}
+
+/// What is performed beside what is recognised, one line whenever either changes.
+struct Table {
+    performed: Option<Signal>,
+    recognised: Option<(Arc<str>, f32)>,
+}
+
+impl Table {
+    fn begin() -> io::Result<Self> {
+        writeln!(io::stdout(), "{:>7}  {:<19}recognised", "seconds", "performed")?;
+        Ok(Self { performed: None, recognised: None })
+    }
+
+    fn perform(&mut self, t: f64, signal: Option<Signal>) -> io::Result<()> {
+        if std::mem::replace(&mut self.performed, signal) == signal { Ok(()) } else { self.print(t) }
+    }
+
+    fn hear(&mut self, message: &Message) -> anyhow::Result<()> {
+        let payload = message.parts.last().map_or(&[][..], |part| part);
+        let (Notice::Event { event, .. }, _) = decode_event(payload)? else { return Ok(()) };
+        self.recognised = match event.kind {
+            EventKind::Start { label, confidence, .. } => Some((label, confidence)),
+            EventKind::End { .. } => None,
+            EventKind::Lost { .. } | EventKind::Scores { .. } => return Ok(()),
+        };
+        Ok(self.print(event.t)?)
+    }
+
+    fn print(&self, t: f64) -> io::Result<()> {
+        let performed = self.performed.map_or("-", Signal::label);
+        match &self.recognised {
+            Some((label, confidence)) => {
+                writeln!(io::stdout(), "{t:7.1}  {performed:<19}{label} ({confidence:.2})")
+            }
+            None => writeln!(io::stdout(), "{t:7.1}  {performed:<19}-"),
+        }
+    }
 }

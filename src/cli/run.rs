@@ -1,8 +1,103 @@
 //! `gramline run`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub fn run(_args: Args) -> anyhow::Result<()> {
-    Err(super::usage("not built yet"))
+use super::camera::CameraFlags;
+use super::stop::Stop;
+use super::usage;
+use crate::daemon::{Config, Daemon, Error, Settings};
+use crate::formats::ReadOptions;
+
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  gramline run
+      The built-in UAV signals, from tcp://127.0.0.1:5555 to tcp://127.0.0.1:5556
+  gramline run --model gestures.model --input tcp://127.0.0.1:7000 --http 127.0.0.1:8080
+      Your own gestures, with the live page
+  gramline run --input walk.csv.gz --output -
+      Label a recording, and print the events
+  gramline run --config gramline.toml --threshold land=0.95
+      Settings from a file, with one of them overridden")]
+pub struct Args {
+    /// A TOML file of settings; flags override it
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// The model, taken up again whenever the file changes [default: the built-in UAV signals]
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    /// An endpoint to connect to (@ in front to listen), a recording, or -; may be repeated
+    /// [default: tcp://127.0.0.1:5555]
+    #[arg(long, value_name = "SOURCE")]
+    input: Vec<String>,
+    /// An endpoint to publish on, a file to append to, or -; may be repeated [default: tcp://127.0.0.1:5556]
+    #[arg(long, value_name = "SINK")]
+    output: Vec<String>,
+    /// Take only messages on exactly this topic; may be repeated
+    #[arg(long, value_name = "TOPIC")]
+    topic: Vec<String>,
+    /// Serve the live page, /metrics and /healthz here
+    #[arg(long, value_name = "HOST:PORT")]
+    http: Option<String>,
+    /// Also publish every class's score at each decision
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    scores: Option<bool>,
+    /// The confidence at which a label starts, in place of the model's; may be repeated
+    #[arg(long, value_name = "LABEL=CONFIDENCE", value_parser = parse_threshold)]
+    threshold: Vec<(String, f32)>,
+    /// Recogniser threads [default: one a core]
+    #[arg(long, value_name = "COUNT")]
+    threads: Option<usize>,
+    #[command(flatten, next_help_heading = "Reading frames")]
+    reading: ReadOptions,
+    #[command(flatten)]
+    camera: CameraFlags,
+}
+
+fn parse_threshold(text: &str) -> Result<(String, f32), &'static str> {
+    let parsed = text.rsplit_once('=').and_then(|(label, value)| Some((label.into(), value.parse().ok()?)));
+    parsed.ok_or("write it like land=0.95")
+}
+
+impl Args {
+    fn config(self) -> anyhow::Result<Config> {
+        let mut settings =
+            self.config.as_deref().map(Settings::load).transpose().map_err(usage)?.unwrap_or_default();
+        settings.model = self.model.or(settings.model);
+        settings.http = self.http.or(settings.http);
+        settings.scores = self.scores.unwrap_or(settings.scores);
+        settings.threads = self.threads.or(settings.threads);
+        settings.thresholds.extend(self.threshold);
+        settings.choose_inputs(self.input);
+        settings.choose_outputs(self.output);
+        settings.choose_topics(&self.topic);
+        settings.choose_reading(&self.reading);
+        for camera in settings.cameras() {
+            *camera = self.camera.over(camera.clone())?;
+        }
+        settings.try_into().map_err(usage)
+    }
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    let config = args.config()?;
+    let stop = Stop::on_signal()?;
+    let daemon = Daemon::start(config).map_err(|error| match error {
+        Error::UnknownLabel { .. } => usage(error),
+        _ => error.into(),
+    })?;
+    let status = daemon.status();
+    for input in status.inputs.iter().filter(|input| input.socket.is_some()) {
+        log::info!("taking frames from {}", input.source);
+    }
+    for output in &status.outputs {
+        log::info!("publishing events on {}", output.endpoint);
+        if !output.endpoint.is_local() {
+            log::warn!("whoever can reach {} can read the events", output.endpoint);
+        }
+    }
+    if let Some(address) = daemon.http() {
+        log::info!("the live page is at http://{address}/");
+    }
+    Ok(daemon.run(stop.channel())?)
 }

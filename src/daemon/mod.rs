@@ -1,1 +1,59 @@
-//! The pipeline of threads, its configuration, and the live page.
+//! The threads of `gramline run`: frames from sockets and files in, events out.
+//!
+//! ```text
+//! ingest, one an input      recognise, one a core                 publish, one a sink
+//! ZeroMQ -> decode       => backlog -> Recognizer -> outlet    => ZeroMQ, file, standard output
+//! ```
+//!
+//! A stream stays on one recogniser thread, and each `=>` is bounded. [`Settings`] are what the user
+//! typed, a [`Config`] is what has been checked, and a [`Daemon`] runs one:
+//!
+//! ```no_run
+//! use gramline::daemon::{Config, Daemon, Settings};
+//!
+//! let mut settings = Settings::default();
+//! settings.choose_inputs(vec!["walk.jsonl".into()]);
+//! settings.choose_outputs(vec!["events.jsonl".into()]);
+//! Daemon::start(Config::try_from(settings)?)?.run(&crossbeam_channel::never())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod backlog;
+mod clock;
+mod config;
+mod crew;
+mod error;
+mod feed;
+mod ingest;
+mod ledger;
+mod lifecycle;
+mod lines;
+mod outlet;
+mod playback;
+mod reload;
+mod settings;
+pub mod status;
+mod stream;
+mod web;
+mod worker;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, SystemTime};
+
+pub use config::{Config, ConfigError};
+pub use error::Error;
+pub use lifecycle::Daemon;
+use lifecycle::Shared;
+pub use settings::{EventType, InputSettings, Limits, OutputSettings, Settings};
+
+/// How often a recogniser thread reports, and so how often a heartbeat is sent.
+const TICK: Duration = Duration::from_millis(125);
+
+/// Locks even after a panic elsewhere: the daemon is then stopping, and still has events to end.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn unix_time() -> f64 {
+    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
+}

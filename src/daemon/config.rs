@@ -1,0 +1,223 @@
+//! Settings that have been checked, and that fit each other.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::num::NonZero;
+use std::ops::RangeInclusive;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::{EventType, InputSettings, Limits, OutputSettings, Settings};
+use crate::formats::{Decoder, ReadOptions};
+use crate::skeleton::Camera;
+use crate::transport::Endpoint;
+
+/// Why settings cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    /// The file cannot be read, or has a wrong key or value.
+    #[error("cannot use the configuration {}: {why}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and on which line.
+        why: String,
+    },
+    /// A setting is out of range, or clashes with another.
+    #[error("{setting}: {why}")]
+    Setting {
+        /// The setting, as the user knows it.
+        setting: String,
+        /// What is wrong with it.
+        why: String,
+    },
+}
+
+fn wrong(setting: impl Display, why: impl Display) -> ConfigError {
+    ConfigError::Setting { setting: setting.to_string(), why: why.to_string() }
+}
+
+fn within<T: PartialOrd + Display>(
+    setting: &str,
+    value: T,
+    range: RangeInclusive<T>,
+) -> Result<(), ConfigError> {
+    if range.contains(&value) {
+        return Ok(());
+    }
+    Err(wrong(setting, format_args!("{value} is not from {} to {}", range.start(), range.end())))
+}
+
+/// A SOURCE or a SINK.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Place {
+    Socket(Endpoint),
+    /// A path, or `-`.
+    File(PathBuf),
+}
+
+impl Place {
+    fn new(typed: &str, folder: &Path) -> Result<Self, String> {
+        match typed {
+            "" => Err("it is empty".into()),
+            "-" => Ok(Self::File(typed.into())),
+            _ if Endpoint::is_endpoint(typed) => {
+                typed.parse().map(Self::Socket).map_err(|error| format!("{error}"))
+            }
+            _ => Ok(Self::File(folder.join(typed))),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Input {
+    /// As typed.
+    pub name: Arc<str>,
+    pub place: Place,
+    pub topics: Vec<String>,
+    prefix: String,
+    pub reading: ReadOptions,
+    pub camera: Camera,
+}
+
+impl Input {
+    fn new(typed: InputSettings, general: &Settings) -> Result<Self, ConfigError> {
+        let wrong = |why: String| wrong(format_args!("input {:?}", typed.source), why);
+        let place = Place::new(&typed.source, &typed.folder).map_err(wrong)?;
+        let (reading, camera) = general.reading(&typed);
+        Decoder::new(&reading).map_err(|error| wrong(error.to_string()))?;
+        camera.check().map_err(wrong)?;
+        if typed.topics.iter().any(String::is_empty) {
+            return Err(wrong("a topic is empty; name none to take all".into()));
+        }
+        Ok(Self {
+            name: typed.source.into(),
+            place,
+            topics: typed.topics,
+            prefix: typed.prefix,
+            reading,
+            camera,
+        })
+    }
+
+    /// The name of the stream of a frame that says this of itself.
+    pub(super) fn stream(&self, named: Option<Arc<str>>) -> Arc<str> {
+        let name = named.unwrap_or_else(|| self.name.clone());
+        if self.prefix.is_empty() { name } else { format!("{}{name}", self.prefix).into() }
+    }
+
+    /// Whether a message on this topic is wanted.
+    pub(super) fn wants(&self, topic: Option<&[u8]>) -> bool {
+        self.topics.is_empty() || self.topics.iter().any(|wanted| Some(wanted.as_bytes()) == topic)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Output {
+    /// As typed.
+    pub name: String,
+    pub place: Place,
+    pub types: Option<Vec<EventType>>,
+}
+
+impl Output {
+    fn new(typed: OutputSettings) -> Result<Self, ConfigError> {
+        let wrong = |why: String| wrong(format_args!("output {:?}", typed.sink), why);
+        let place = Place::new(&typed.sink, &typed.folder).map_err(wrong)?;
+        if typed.types.as_ref().is_some_and(Vec::is_empty) {
+            return Err(wrong("types is empty; leave it out to send all".into()));
+        }
+        Ok(Self { name: typed.sink, place, types: typed.types })
+    }
+}
+
+/// Everything that a [`Daemon`](super::Daemon) needs to start, made from [`Settings`] by `try_from`.
+#[derive(Clone, Debug)]
+pub struct Config {
+    pub(super) model: Option<PathBuf>,
+    pub(super) http: Option<SocketAddr>,
+    pub(super) scores: bool,
+    pub(super) threads: usize,
+    pub(super) inputs: Vec<Input>,
+    pub(super) outputs: Vec<Output>,
+    pub(super) thresholds: BTreeMap<String, f32>,
+    pub(super) limits: Limits,
+}
+
+impl TryFrom<Settings> for Config {
+    type Error = ConfigError;
+
+    fn try_from(mut typed: Settings) -> Result<Self, ConfigError> {
+        typed.fill_in();
+        let threads =
+            typed.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
+        let limits = typed.limits;
+        within("threads", threads, 1..=4096)?;
+        within("limits.streams", limits.streams, 1..=1_000_000)?;
+        within("limits.people", limits.people, 1..=1_000_000)?;
+        within("limits.lost_after", limits.lost_after, 0.1..=3600.0)?;
+        within("limits.burst", limits.burst, 0.0..=3600.0)?;
+        within("limits.drift", limits.drift, 0.0..=1.0)?;
+        for (label, &threshold) in &typed.thresholds {
+            within(&format!("the threshold of {label:?}"), threshold, 0.01..=1.0)?;
+        }
+        let inputs = typed.inputs.iter().map(|input| Input::new(input.clone(), &typed)).try_collect()?;
+        let config = Self {
+            model: typed.model,
+            http: typed.http.as_deref().map(address).transpose()?,
+            scores: typed.scores,
+            threads,
+            inputs,
+            outputs: typed.outputs.into_iter().map(Output::new).try_collect()?,
+            thresholds: typed.thresholds,
+            limits,
+        };
+        config.check_clashes()?;
+        Ok(config)
+    }
+}
+
+impl Config {
+    fn check_clashes(&self) -> Result<(), ConfigError> {
+        if let Some(input) =
+            self.inputs.iter().duplicates_by(|input| (&input.name, &input.topics, &input.prefix)).next()
+        {
+            return Err(wrong(format_args!("input {:?}", input.name), "it is given twice"));
+        }
+        if let Some(output) = self.outputs.iter().duplicates_by(|output| &output.name).next() {
+            return Err(wrong(format_args!("output {:?}", output.name), "it is given twice"));
+        }
+        let file = |place: &Place| match place {
+            Place::File(path) if path.is_file() => path.canonicalize().ok(),
+            _ => None,
+        };
+        let model = self.model.clone().map(Place::File);
+        for output in &self.outputs {
+            let written = file(&output.place);
+            let mut read = self.inputs.iter().map(|input| &input.place).chain(&model);
+            let fed_back = |place: &Place| match (place, &output.place) {
+                (Place::Socket(from), Place::Socket(to)) => !from.binds() && from.unbound() == to.unbound(),
+                _ => written.is_some() && file(place) == written,
+            };
+            if read.any(fed_back) {
+                return Err(wrong(
+                    format_args!("output {:?}", output.name),
+                    "it is also an input or the model",
+                ));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// `HOST:PORT`, or a port on loopback.
+fn address(typed: &str) -> Result<SocketAddr, ConfigError> {
+    if let Ok(port) = typed.strip_prefix(':').unwrap_or(typed).parse::<u16>() {
+        return Ok(([127, 0, 0, 1], port).into());
+    }
+    let found = typed.to_socket_addrs().ok().and_then(|addresses| addresses.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| wrong("http", format_args!("{typed:?} is no HOST:PORT, such as 127.0.0.1:8080")))
+}

@@ -1,0 +1,252 @@
+//! Where all events leave: numbered, encoded once, and handed to every sink.
+//!
+//! Each sink has a thread of its own, so a recogniser thread only queues.
+
+use std::io::Write;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+
+use super::config::{Output, Place};
+use super::crew::{Crew, Role};
+use super::ledger::Ledger;
+use super::lines::{Lines, append_to};
+use super::status::{OutputStatus, Status};
+use super::{Error, EventType, lock, unix_time};
+use crate::formats::{
+    HEARTBEAT_TOPIC, Heartbeat, Stamp, StreamStatus, encode_event, encode_heartbeat, event_topic,
+};
+use crate::recognizer::{Event, EventKind};
+use crate::transport::{self, Publisher};
+
+enum Channel {
+    /// With whether a recording waits for its subscribers.
+    Socket(Publisher, AtomicBool),
+    Lines(Arc<Lines>),
+}
+
+pub(super) struct Sink {
+    output: Output,
+    channel: Channel,
+}
+
+impl Sink {
+    pub(super) fn open(output: Output, crew: &mut Crew) -> Result<Self, Error> {
+        let sink = output.name.clone();
+        let channel = match &output.place {
+            Place::Socket(endpoint) => Channel::Socket(Publisher::bind(endpoint)?, AtomicBool::new(true)),
+            Place::File(path) => {
+                let thread = format!("write {sink}");
+                let failed = move |cause| Error::Write { sink, cause };
+                let writer: Box<dyn Write + Send> = match path.to_str() {
+                    Some("-") => Box::new(std::io::stdout()),
+                    _ => Box::new(append_to(path).map_err(failed.clone())?),
+                };
+                let lines = Arc::new(Lines::default());
+                let queued = lines.clone();
+                crew.spawn(Role::Writer, thread, move || queued.write_to(writer).map_err(failed))?;
+                Channel::Lines(lines)
+            }
+        };
+        Ok(Self { output, channel })
+    }
+
+    pub(super) fn status(&self) -> Option<OutputStatus> {
+        let Channel::Socket(socket, _) = &self.channel else { return None };
+        Some(OutputStatus { endpoint: socket.endpoint().clone(), socket: socket.stats() })
+    }
+
+    fn wants(&self, kind: EventType) -> bool {
+        self.output.types.as_ref().is_none_or(|types| types.contains(&kind))
+    }
+}
+
+struct State {
+    seq: u64,
+    ledger: Ledger,
+    /// The message being sent.
+    json: Vec<u8>,
+    /// For each sink, the lines that it has not yet been handed.
+    unsent: Vec<Vec<u8>>,
+    /// Whether a message has been too large for a socket.
+    oversized: bool,
+    closed: bool,
+}
+
+impl State {
+    fn stamp(&mut self) -> Stamp {
+        self.json.clear();
+        self.seq += 1;
+        Stamp { seq: self.seq, sent: unix_time() }
+    }
+}
+
+pub(super) struct Outlet {
+    sinks: Vec<Sink>,
+    status: Arc<Status>,
+    state: Mutex<State>,
+}
+
+impl Outlet {
+    /// A heartbeat takes a report from each of so many recogniser threads.
+    pub(super) fn new(sinks: Vec<Sink>, threads: usize, status: Arc<Status>) -> Self {
+        let (ledger, unsent) = (Ledger::new(threads), vec![Vec::new(); sinks.len()]);
+        let state =
+            Mutex::new(State { seq: 0, ledger, json: Vec::new(), unsent, oversized: false, closed: false });
+        Self { sinks, status, state }
+    }
+
+    /// Sends one stream's events, and leaves `events` empty.
+    pub(super) fn send(&self, stream: &Arc<str>, events: &mut Vec<Event>) -> Result<(), Error> {
+        if events.is_empty() {
+            Ok(())
+        } else {
+            self.send_all(events.drain(..).map(|event| (stream.clone(), event)))
+        }
+    }
+
+    /// Sends the events of any streams.
+    pub(super) fn send_all(&self, events: impl IntoIterator<Item = (Arc<str>, Event)>) -> Result<(), Error> {
+        let state = &mut *lock(&self.state);
+        let sent = events.into_iter().try_for_each(|(stream, event)| self.event(state, &stream, &event));
+        self.flush(state);
+        sent
+    }
+
+    /// Takes a recogniser thread's report, and sends a heartbeat if it was the last one missing.
+    pub(super) fn report(
+        &self,
+        thread: usize,
+        made: Instant,
+        streams: Vec<StreamStatus>,
+    ) -> Result<(), Error> {
+        let state = &mut *lock(&self.state);
+        let now = Instant::now();
+        let Some(streams) = state.ledger.report(thread, made, streams, now).filter(|_| !state.closed) else {
+            return Ok(());
+        };
+        let stamp = state.stamp();
+        encode_heartbeat(&Heartbeat { run: self.status.run.clone(), streams }, stamp, &mut state.json);
+        self.status.note_heartbeat(now);
+        let sent = self.deliver(state, EventType::Heartbeat, || HEARTBEAT_TOPIC.into());
+        self.flush(state);
+        sent
+    }
+
+    fn event(&self, state: &mut State, stream: &Arc<str>, event: &Event) -> Result<(), Error> {
+        if state.closed {
+            return Ok(());
+        }
+        let stamp = state.stamp();
+        encode_event(stream, event, stamp, &mut state.json);
+        state.ledger.note(stream, event);
+        self.status.note_event(stamp.seq, stream, event);
+        let kind = match event.kind {
+            EventKind::Start { .. } => EventType::Start,
+            EventKind::End { .. } => EventType::End,
+            EventKind::Lost { .. } => EventType::Lost,
+            EventKind::Scores { .. } => EventType::Scores,
+        };
+        self.deliver(state, kind, || event_topic(stream, event))
+    }
+
+    /// Offers the message to every sink, even if one has failed.
+    fn deliver(&self, state: &mut State, kind: EventType, topic: impl Fn() -> String) -> Result<(), Error> {
+        let mut outcome = Ok(());
+        for (sink, unsent) in self.sinks.iter().zip(&mut state.unsent).filter(|(sink, _)| sink.wants(kind)) {
+            match &sink.channel {
+                Channel::Lines(_) => {
+                    unsent.extend_from_slice(&state.json);
+                    unsent.push(b'\n');
+                }
+                Channel::Socket(socket, _) => match socket.send(topic(), Bytes::copy_from_slice(&state.json))
+                {
+                    Ok(()) => {}
+                    Err(error @ transport::Error::TooLarge(_)) => {
+                        if !std::mem::replace(&mut state.oversized, true) {
+                            log::warn!(
+                                "{}: leaving out messages on {:?}: {error}",
+                                sink.output.name,
+                                topic()
+                            );
+                        }
+                    }
+                    Err(error) => outcome = Err(error.into()),
+                },
+            }
+        }
+        outcome
+    }
+
+    fn flush(&self, state: &mut State) {
+        for (sink, unsent) in
+            self.sinks.iter().zip(&mut state.unsent).filter(|(_, unsent)| !unsent.is_empty())
+        {
+            if let Channel::Lines(lines) = &sink.channel {
+                lines.push(unsent, || {
+                    if self.status.heartbeat_age().is_some() {
+                        let name = &sink.output.name;
+                        log::warn!(
+                            "the output {name:?} has stalled; labels and heartbeats stop until it takes more"
+                        );
+                    }
+                });
+            }
+            unsent.clear();
+        }
+    }
+
+    /// For recordings: waits until every socket has subscribers that keep up. A socket that outlasts
+    /// `patience` is not waited for again until it has.
+    pub(super) fn wait_for_subscribers(&self, patience: Duration) {
+        for sink in &self.sinks {
+            if let Channel::Socket(socket, awaited) = &sink.channel {
+                let was_awaited = awaited.load(Relaxed);
+                let ready = socket.wait_until_ready(if was_awaited { patience } else { Duration::ZERO });
+                awaited.store(ready, Relaxed);
+                if was_awaited && !ready {
+                    log::warn!("nobody is reading {}; `--output -` prints the events", sink.output.name);
+                }
+            }
+        }
+    }
+
+    /// Whether events go to files and pipes alone.
+    pub(super) fn has_only_lines(&self) -> bool {
+        self.lines().count() == self.sinks.len()
+    }
+
+    fn lines(&self) -> impl Iterator<Item = &Lines> {
+        self.sinks.iter().filter_map(|sink| match &sink.channel {
+            Channel::Lines(lines) => Some(&**lines),
+            Channel::Socket(..) => None,
+        })
+    }
+
+    /// From now on a stalled sink holds nothing up.
+    pub(super) fn hurry(&self) {
+        self.lines().for_each(Lines::hurry);
+    }
+
+    /// Ends every `start` that is still open, and sends nothing after that.
+    pub(super) fn close(&self) {
+        self.hurry();
+        let state = &mut *lock(&self.state);
+        for (stream, event) in state.ledger.owed() {
+            // The sinks that still work have had it.
+            let _ = self.event(state, &stream, &event);
+        }
+        self.flush(state);
+        state.closed = true;
+        self.lines().for_each(Lines::close);
+    }
+}
+
+impl Drop for Outlet {
+    fn drop(&mut self) {
+        self.lines().for_each(Lines::close);
+    }
+}

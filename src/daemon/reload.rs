@@ -1,0 +1,82 @@
+//! The model in use: the configured thresholds, and taking up a changed file.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use crossbeam_channel::{Receiver, RecvTimeoutError};
+
+use super::Error;
+use super::status::Status;
+use crate::formats::load_model;
+use crate::recognizer::Model;
+
+/// How often the file is looked at. Polling also works on network disks and through replaced links.
+const POLL: Duration = Duration::from_millis(200);
+
+/// The model with these labels' thresholds in place of its own.
+pub(super) fn with_thresholds(
+    mut model: Arc<Model>,
+    thresholds: &BTreeMap<String, f32>,
+) -> Result<Arc<Model>, Error> {
+    for (label, &threshold) in thresholds {
+        let Some(class) = model.labels.iter().position(|known| **known == **label) else {
+            return Err(Error::UnknownLabel { label: label.clone(), known: model.labels.join(", ") });
+        };
+        Arc::make_mut(&mut model).thresholds[class] = threshold;
+    }
+    Ok(model)
+}
+
+/// What changes when a file is written or replaced. `None` if it is not there.
+type Version = Option<(u64, Option<SystemTime>, Option<SystemTime>)>;
+
+fn version(path: &Path) -> Version {
+    path.metadata().ok().map(|file| (file.len(), file.modified().ok(), file.created().ok()))
+}
+
+pub(super) struct ModelFile {
+    path: PathBuf,
+    thresholds: BTreeMap<String, f32>,
+    /// The version that was last read, whether or not it was any good.
+    read: Version,
+}
+
+impl ModelFile {
+    pub(super) fn new(path: PathBuf, thresholds: BTreeMap<String, f32>) -> Self {
+        Self { path, thresholds, read: None }
+    }
+
+    pub(super) fn load(&mut self) -> Result<Arc<Model>, Error> {
+        self.read = version(&self.path);
+        with_thresholds(Arc::new(load_model(&self.path)?), &self.thresholds)
+    }
+
+    /// Until `halt` disconnects, gives `status` each new version that is sound.
+    pub(super) fn watch(mut self, status: &Status, halt: &Receiver<()>) {
+        let mut seen = self.read;
+        while halt.recv_timeout(POLL) == Err(RecvTimeoutError::Timeout) {
+            let before = std::mem::replace(&mut seen, version(&self.path));
+            // A file that is still being copied differs from one look to the next.
+            if seen == self.read || seen != before {
+                continue;
+            }
+            match self.load() {
+                Ok(model) => {
+                    log::info!(
+                        "took up the changed {}, with {} labels",
+                        self.path.display(),
+                        model.labels.len()
+                    );
+                    status.set_model(model);
+                    status.counters.models_loaded.add(1);
+                }
+                Err(error) => {
+                    log::warn!("keeping the old model: {error}");
+                    status.counters.models_refused.add(1);
+                }
+            }
+        }
+    }
+}

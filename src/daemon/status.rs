@@ -1,0 +1,286 @@
+//! What a running daemon shows of itself: counters, and a view of each stream.
+//!
+//! Recognition never waits for a reader. A stream skips an update while its view is being read,
+//! and views are kept up only while somebody takes snapshots.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, Weak};
+use std::time::{Duration, Instant};
+
+use super::lock;
+use crate::recognizer::{Event, EventKind, Model, Score, Silence};
+use crate::skeleton::{Camera, Frame, PersonId};
+use crate::transport;
+
+/// How many events a snapshot looks back on.
+const RECENT_EVENTS: usize = 256;
+/// How long after a snapshot skeletons are still copied.
+const WATCHED_FOR: Duration = Duration::from_secs(3);
+
+/// A number that only rises.
+#[derive(Debug, Default)]
+pub struct Counter(AtomicU64);
+
+impl Counter {
+    /// The count so far.
+    pub fn get(&self) -> u64 {
+        self.0.load(Relaxed)
+    }
+
+    pub(super) fn add(&self, count: u64) {
+        self.0.fetch_add(count, Relaxed);
+    }
+}
+
+/// Totals since the daemon started.
+#[derive(Debug, Default)]
+pub struct Counters {
+    /// Frames that the recogniser took.
+    pub frames: Counter,
+    /// Of those, frames on which it decided nothing because it was behind.
+    pub shed_decisions: Counter,
+    /// Frames dropped unseen because it was far behind.
+    pub shed_frames: Counter,
+    /// Frames refused for a repeated, out-of-order or wild time.
+    pub refused_time: Counter,
+    /// Frames refused because they lack what the model needs.
+    pub refused_layout: Counter,
+    /// Frames of a stream over the limit, or whose name another input is using.
+    pub refused_stream: Counter,
+    /// The microseconds from arrival to decision, summed over `frames`.
+    pub delay_micros: Counter,
+    /// `start` events.
+    pub starts: Counter,
+    /// `end` events.
+    pub ends: Counter,
+    /// `lost` events.
+    pub losses: Counter,
+    /// Changed model files that were taken up.
+    pub models_loaded: Counter,
+    /// Changed model files that were refused.
+    pub models_refused: Counter,
+}
+
+/// One source of frames.
+#[derive(Default)]
+pub struct InputStatus {
+    /// The source as it was typed.
+    pub source: Arc<str>,
+    /// Its connections, unless it is a recording.
+    pub socket: Option<Arc<transport::Stats>>,
+    /// Messages received, or rows read.
+    pub messages: Counter,
+    /// Of those, messages on a topic that was not asked for, or that hold no skeletons.
+    pub ignored: Counter,
+    /// Of those, messages that could not be decoded.
+    pub bad: Counter,
+    pub(super) fault: Mutex<Option<(Instant, String)>>,
+}
+
+impl InputStatus {
+    /// Why a recent message was turned away, and how long ago.
+    pub fn last_fault(&self) -> Option<(Duration, String)> {
+        lock(&self.fault).as_ref().map(|(when, why)| (when.elapsed(), why.clone()))
+    }
+}
+
+/// One socket on which events are published.
+pub struct OutputStatus {
+    /// The endpoint, with its real port.
+    pub endpoint: transport::Endpoint,
+    /// Its connections.
+    pub socket: Arc<transport::Stats>,
+}
+
+/// One stream as it stands.
+#[derive(Clone, Debug, Default)]
+pub struct StreamView {
+    /// Its name.
+    pub name: Arc<str>,
+    /// How its camera is set up. `frame` is not corrected for it.
+    pub camera: Camera,
+    /// The newest frame as the publisher sent it, refused or not. `None` until the frame after the
+    /// first snapshot.
+    pub frame: Option<Frame>,
+    /// The people being followed.
+    pub people: Vec<PersonView>,
+    /// The model that `people` were scored with.
+    pub model: Option<Arc<Model>>,
+    /// Why the newest frame was refused.
+    pub refusal: Option<String>,
+    /// Seconds since fresh data, as in a heartbeat.
+    pub age: f64,
+    /// Frames arriving a second.
+    pub rate: f64,
+    /// Seconds from a frame's arrival to its decision, smoothed.
+    pub delay: f64,
+    /// Seconds by which frames arrive later than their own times lead one to expect.
+    pub late: f64,
+    /// Frames that the recogniser took.
+    pub frames: u64,
+    /// Frames that it refused.
+    pub refused: u64,
+    /// Frames taken without a decision, under overload.
+    pub shed_decisions: u64,
+    /// Frames dropped, under overload.
+    pub shed_frames: u64,
+}
+
+/// One person as they stand.
+#[derive(Clone, Debug)]
+pub struct PersonView {
+    /// The id that events give.
+    pub id: PersonId,
+    /// Their place among the people of [`StreamView::frame`], if they are in it.
+    pub body: Option<usize>,
+    /// The label being performed.
+    pub active: Option<Arc<str>>,
+    /// One score for each label of [`StreamView::model`], or why there are none.
+    pub scores: Result<Vec<Score>, Silence>,
+}
+
+/// A `start`, `end` or `lost` that was published.
+#[derive(Clone, Debug)]
+pub struct RecentEvent {
+    /// Its `seq`.
+    pub seq: u64,
+    /// When it was sent.
+    pub sent: Instant,
+    /// Its stream, which may be gone by now.
+    pub stream: Arc<str>,
+    /// What happened.
+    pub event: Event,
+}
+
+/// Where a stream leaves its view. The stream is listed for as long as it holds this.
+pub(super) type Slot = Mutex<StreamView>;
+
+/// A daemon's state, for any thread to read.
+pub struct Status {
+    /// The `run` of its heartbeats.
+    pub run: String,
+    /// When it started.
+    pub started: Instant,
+    /// Its totals.
+    pub counters: Counters,
+    /// Its sources, in the order given.
+    pub inputs: Vec<Arc<InputStatus>>,
+    /// Its publishing sockets.
+    pub outputs: Vec<OutputStatus>,
+    model: Mutex<Arc<Model>>,
+    slots: Mutex<Vec<Weak<Slot>>>,
+    history: Mutex<History>,
+    /// Milliseconds after `started`.
+    watched_until: AtomicU64,
+    /// Milliseconds after `started`.
+    heartbeat: AtomicU64,
+}
+
+#[derive(Default)]
+struct History {
+    recent: VecDeque<RecentEvent>,
+    starts: BTreeMap<Arc<str>, u64>,
+}
+
+impl Status {
+    /// The state of a daemon that has seen nothing.
+    pub fn new(model: Arc<Model>, inputs: Vec<Arc<InputStatus>>, outputs: Vec<OutputStatus>) -> Self {
+        Self {
+            run: format!("{:x}-{:x}", (super::unix_time() * 1e6) as u64, std::process::id()),
+            started: Instant::now(),
+            counters: Counters::default(),
+            inputs,
+            outputs,
+            model: Mutex::new(model),
+            slots: Mutex::default(),
+            history: Mutex::default(),
+            watched_until: AtomicU64::new(0),
+            heartbeat: AtomicU64::new(0),
+        }
+    }
+
+    /// The model in use, with the configured thresholds.
+    pub fn model(&self) -> Arc<Model> {
+        lock(&self.model).clone()
+    }
+
+    /// Every stream, by name, at most 125 ms old. It does not ask for skeletons: use it for metrics.
+    pub fn streams(&self) -> Vec<StreamView> {
+        let slots: Vec<_> = lock(&self.slots).clone();
+        let mut views: Vec<_> =
+            slots.iter().filter_map(Weak::upgrade).map(|slot| lock(&slot).clone()).collect();
+        views.sort_by(|a, b| a.name.cmp(&b.name));
+        views
+    }
+
+    /// Like [`Self::streams`], and for the next few seconds views follow each frame, with its skeletons.
+    pub fn snapshot(&self) -> Vec<StreamView> {
+        self.watched_until.store(self.millis(Instant::now() + WATCHED_FOR), Relaxed);
+        self.streams()
+    }
+
+    /// The latest events of all streams, oldest first.
+    pub fn recent_events(&self) -> Vec<RecentEvent> {
+        lock(&self.history).recent.iter().cloned().collect()
+    }
+
+    /// How often each label has started.
+    pub fn starts_by_label(&self) -> BTreeMap<Arc<str>, u64> {
+        lock(&self.history).starts.clone()
+    }
+
+    /// The time since the last heartbeat, or `None` if no input is live. Past a second, a thread or
+    /// a sink is stuck.
+    pub fn heartbeat_age(&self) -> Option<Duration> {
+        let last = Duration::from_millis(self.heartbeat.load(Relaxed));
+        let live = self.inputs.iter().any(|input| input.socket.is_some());
+        live.then(|| self.started.elapsed().saturating_sub(last))
+    }
+
+    fn millis(&self, when: Instant) -> u64 {
+        when.saturating_duration_since(self.started).as_millis() as u64
+    }
+
+    pub(super) fn is_watched(&self, now: Instant) -> bool {
+        self.millis(now) < self.watched_until.load(Relaxed)
+    }
+
+    pub(super) fn set_model(&self, model: Arc<Model>) {
+        *lock(&self.model) = model;
+    }
+
+    pub(super) fn note_heartbeat(&self, now: Instant) {
+        self.heartbeat.store(self.millis(now), Relaxed);
+    }
+
+    pub(super) fn note_event(&self, seq: u64, stream: &Arc<str>, event: &Event) {
+        match &event.kind {
+            EventKind::Start { .. } => self.counters.starts.add(1),
+            EventKind::End { .. } => self.counters.ends.add(1),
+            EventKind::Lost { .. } => self.counters.losses.add(1),
+            EventKind::Scores { .. } => return,
+        }
+        let mut history = lock(&self.history);
+        if let EventKind::Start { label, .. } = &event.kind {
+            *history.starts.entry(label.clone()).or_default() += 1;
+        }
+        if history.recent.len() == RECENT_EVENTS {
+            history.recent.pop_front();
+        }
+        let sent = Instant::now();
+        history.recent.push_back(RecentEvent { seq, sent, stream: stream.clone(), event: event.clone() });
+    }
+
+    /// Lists a stream until the slot is dropped.
+    pub(super) fn list(&self, view: StreamView) -> Arc<Slot> {
+        let slot = Arc::new(Mutex::new(view));
+        let mut slots = lock(&self.slots);
+        if slots.len() == slots.capacity() {
+            slots.retain(|slot| slot.strong_count() > 0);
+        }
+        slots.push(Arc::downgrade(&slot));
+        slot
+    }
+}

@@ -56,6 +56,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         return Err(usage("--seconds must not be negative"));
     }
     let stop = Stop::on_signal()?;
+    // News of its own sockets would only break up the table.
+    if log::max_level() == log::Level::Info {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
     let camera = Publisher::bind(&LOOPBACK.parse()?)?;
     let mut settings = Settings { http: Some(args.http.clone()), ..Settings::default() };
     settings.choose_inputs(vec![camera.endpoint().to_string()]);
@@ -65,10 +69,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     settings.limits.lost_after = settings.limits.lost_after.max(1.0 / args.speed);
     let daemon = Daemon::start(settings.try_into().map_err(usage)?)?;
     let mut events = Subscriber::open(&daemon.status().outputs[0].endpoint, &[])?;
-    log::info!("a simulated signaller publishes skeletons on {}", camera.endpoint());
-    log::info!("the daemon publishes events on {}", events.endpoint());
+    writeln!(io::stderr(), "a simulated signaller publishes skeletons on {}", camera.endpoint())?;
+    writeln!(io::stderr(), "the daemon publishes events on {}", events.endpoint())?;
     if let Some(address) = daemon.http() {
-        log::info!("the live page is at http://{address}/");
+        writeln!(io::stderr(), "the live page is at http://{address}/")?;
     }
     let connected = events.recv(CONNECTING).is_some() && camera.wait_until_ready(CONNECTING);
     ensure!(connected, "the sockets did not connect over loopback");

@@ -39,6 +39,9 @@ pub struct Args {
     /// Serve the live page, /metrics and /healthz here
     #[arg(long, value_name = "HOST:PORT")]
     http: Option<String>,
+    /// A host name by which the page may be asked for, beside addresses and localhost; may be repeated
+    #[arg(long, value_name = "NAME")]
+    http_host: Vec<String>,
     /// Also publish every class's score at each decision
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     scores: Option<bool>,
@@ -65,6 +68,7 @@ impl Args {
             self.config.as_deref().map(Settings::load).transpose().map_err(usage)?.unwrap_or_default();
         settings.model = self.model.or(settings.model);
         settings.http = self.http.or(settings.http);
+        settings.http_hosts.extend(self.http_host);
         settings.scores = self.scores.unwrap_or(settings.scores);
         settings.threads = self.threads.or(settings.threads);
         settings.thresholds.extend(self.threshold);

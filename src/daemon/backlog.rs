@@ -1,10 +1,10 @@
-//! The frames that wait for one recogniser thread, and what is shed when they wait too long.
+//! The frames that wait for one thread, and what is shed when they wait too long.
 //!
 //! Streams take turns, one frame each, and each sheds only for its own delay. So a stream that asks
 //! for less than its share loses nothing to a flood beside it.
 
 use std::collections::{HashMap, VecDeque};
-use std::sync::Arc;
+use std::hash::Hash;
 use std::time::{Duration, Instant};
 
 /// A stream whose frames wait longer than this is behind.
@@ -53,8 +53,8 @@ impl<T> Queue<T> {
 }
 
 /// The frame to work on next.
-pub(super) struct Turn<T> {
-    pub stream: Arc<str>,
+pub(super) struct Turn<K, T> {
+    pub stream: K,
     pub frame: T,
     pub arrived: Instant,
     /// Whether there is time to decide on it.
@@ -63,16 +63,17 @@ pub(super) struct Turn<T> {
     pub dropped: u64,
 }
 
-pub(super) struct Backlog<T> {
-    queues: HashMap<Arc<str>, Queue<T>>,
+/// Frames `T`, in streams that are told apart by `K`.
+pub(super) struct Backlog<K, T> {
+    queues: HashMap<K, Queue<T>>,
     /// The streams that have frames, in the order of their turns.
-    turns: VecDeque<Arc<str>>,
+    turns: VecDeque<K>,
     bytes: usize,
     capacity: usize,
     burst: Duration,
 }
 
-impl<T> Backlog<T> {
+impl<K: Clone + Eq + Hash, T> Backlog<K, T> {
     /// Nothing is shed from a stream that catches up within `burst`, while all frames fit `capacity` bytes.
     pub(super) fn new(burst: Duration, capacity: usize) -> Self {
         Self { queues: HashMap::new(), turns: VecDeque::new(), bytes: 0, capacity, burst }
@@ -83,16 +84,18 @@ impl<T> Backlog<T> {
     }
 
     /// Whether a frame of this stream is waiting.
-    pub(super) fn holds(&self, stream: &str) -> bool {
+    pub(super) fn holds(&self, stream: &K) -> bool {
         self.queues.get(stream).is_some_and(|queue| !queue.frames.is_empty())
     }
 
-    /// Forgets a stream that has no frame waiting.
-    pub(super) fn forget(&mut self, stream: &str) {
-        self.queues.remove(stream);
+    /// Forgets the streams that have no frame waiting and have caught up.
+    pub(super) fn tidy(&mut self, now: Instant) {
+        self.queues.retain(|_, queue| {
+            !queue.frames.is_empty() || queue.behind.is_some_and(|(_, seen)| now < seen + CALM)
+        });
     }
 
-    pub(super) fn push(&mut self, stream: Arc<str>, frame: T, arrived: Instant, bytes: usize) {
+    pub(super) fn push(&mut self, stream: K, frame: T, arrived: Instant, bytes: usize) {
         let empty = || Queue { frames: VecDeque::new(), bytes: 0, behind: None, undecided: 0, dropped: 0 };
         let queue = self.queues.entry(stream.clone()).or_insert_with(empty);
         if queue.frames.is_empty() {
@@ -110,7 +113,7 @@ impl<T> Backlog<T> {
         }
     }
 
-    pub(super) fn pop(&mut self, now: Instant) -> Option<Turn<T>> {
+    pub(super) fn pop(&mut self, now: Instant) -> Option<Turn<K, T>> {
         let stream = self.turns.pop_front()?;
         let queue = self.queues.get_mut(&stream).expect("a stream that has a turn has a queue");
         let behind = queue.behind_for(now).unwrap_or_default();
@@ -160,8 +163,7 @@ mod tests {
         while milli < millis || !backlog.is_empty() {
             let now = start + Duration::from_millis(milli);
             for stream in (0..streams).filter(|_| milli < millis) {
-                (0..offer(stream, milli))
-                    .for_each(|_| backlog.push(stream.to_string().into(), stream, now, 1));
+                (0..offer(stream, milli)).for_each(|_| backlog.push(stream, stream, now, 1));
             }
             busy_until = busy_until.max(now);
             while busy_until < now + Duration::from_millis(1)
@@ -220,9 +222,9 @@ mod tests {
         let now = Instant::now();
         let mut backlog = Backlog::new(BURST, 100);
         for frame in 0..1000 {
-            backlog.push("flood".into(), frame, now, 1);
+            backlog.push("flood", frame, now, 1);
             if frame % 100 == 0 {
-                backlog.push("modest".into(), frame, now, 1);
+                backlog.push("modest", frame, now, 1);
             }
         }
         assert_eq!(backlog.bytes, 100);

@@ -139,6 +139,7 @@ impl Output {
 pub struct Config {
     pub(super) model: Option<PathBuf>,
     pub(super) http: Option<SocketAddr>,
+    pub(super) http_hosts: Vec<String>,
     pub(super) scores: bool,
     pub(super) threads: usize,
     pub(super) inputs: Vec<Input>,
@@ -165,9 +166,12 @@ impl TryFrom<Settings> for Config {
             within(&format!("the threshold of {label:?}"), threshold, 0.01..=1.0)?;
         }
         let inputs = typed.inputs.iter().map(|input| Input::new(input.clone(), &typed)).try_collect()?;
+        let host = typed.http.as_deref().and_then(|http| http.rsplit_once(':')).map(|(host, _)| host);
+        typed.http_hosts.extend(host.filter(|host| !host.is_empty()).map(String::from));
         let config = Self {
             model: typed.model,
             http: typed.http.as_deref().map(address).transpose()?,
+            http_hosts: typed.http_hosts,
             scores: typed.scores,
             threads,
             inputs,

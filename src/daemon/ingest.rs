@@ -1,18 +1,30 @@
 //! One live input: messages from its socket, decoded, to the recogniser thread of their stream.
+//!
+//! Receiving is much cheaper than decoding. So the socket is kept empty, and messages wait here, where
+//! their wait is known and old ones can be dropped, rather than unseen at the publisher.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{SendTimeoutError, Sender};
 
+use super::backlog::{Backlog, Turn};
 use super::feed::Feed;
-use super::{Shared, unix_time};
+use super::{Shared, TICK, unix_time};
 use crate::formats::{Decoder, topic};
 use crate::skeleton::Frame;
-use crate::transport::Subscriber;
+use crate::transport::{Message, Subscriber};
 
 /// How soon a request to stop is noticed.
 const POLL: Duration = Duration::from_millis(100);
+/// The socket is emptied after so many messages. Doing it after each would cost a system call each.
+const EMPTY_EVERY: u64 = 16;
+/// The most messages taken from the socket between two rounds of decoding.
+const EMPTY_AT_ONCE: usize = 512;
+/// The memory of the messages that wait to be decoded.
+const BACKLOG_BYTES: usize = 16 << 20;
+/// What a waiting message costs beside its bytes.
+const MESSAGE_OVERHEAD: usize = 256;
 
 /// A frame on its way to a recogniser thread.
 pub(super) struct Arrival {
@@ -29,28 +41,78 @@ fn thread_of(stream: &str, threads: usize) -> usize {
     hash as usize % threads
 }
 
-/// Runs until the daemon halts.
-pub(super) fn ingest(mut socket: Subscriber, feed: &Arc<Feed>, workers: &[Sender<Arrival>], shared: &Shared) {
-    let mut decoder = Decoder::new(&feed.input.reading).expect("the configuration has been checked");
-    // Times of arrival look like Unix time, but never step when that is set.
-    let (epoch, unix_epoch) = (Instant::now(), unix_time());
-    while !shared.is_halted() {
-        let Some(message) = socket.recv(POLL) else { continue };
-        let arrived = Instant::now();
-        feed.status.messages.add(1);
+pub(super) struct Ingest<'a> {
+    feed: &'a Arc<Feed>,
+    workers: &'a [Sender<Arrival>],
+    shared: &'a Shared,
+    decoder: Decoder,
+    /// Messages by the checksum of their topic.
+    backlog: Backlog<u32, Message>,
+    /// One instant, and its Unix time. Times of arrival count from it, and never step when the clock is set.
+    epoch: (Instant, f64),
+}
+
+impl<'a> Ingest<'a> {
+    pub(super) fn new(feed: &'a Arc<Feed>, workers: &'a [Sender<Arrival>], shared: &'a Shared) -> Self {
+        Self {
+            feed,
+            workers,
+            shared,
+            decoder: Decoder::new(&feed.input.reading).expect("the configuration has been checked"),
+            backlog: Backlog::new(Duration::from_secs_f64(shared.limits.burst), BACKLOG_BYTES),
+            epoch: (Instant::now(), unix_time()),
+        }
+    }
+
+    /// Runs until the daemon halts.
+    pub(super) fn run(mut self, mut socket: Subscriber) {
+        let (mut turns, mut next_tidy) = (0_u64, Instant::now());
+        while !self.shared.is_halted() {
+            if self.backlog.is_empty() {
+                socket.recv(POLL).into_iter().for_each(|message| self.admit(message));
+            }
+            let now = Instant::now();
+            let Some(turn) = self.backlog.pop(now) else { continue };
+            self.serve(turn);
+            turns += 1;
+            if turns.is_multiple_of(EMPTY_EVERY) {
+                std::iter::from_fn(|| socket.recv(Duration::ZERO))
+                    .take(EMPTY_AT_ONCE)
+                    .for_each(|it| self.admit(it));
+                if now >= next_tidy {
+                    self.backlog.tidy(now);
+                    next_tidy = now + TICK;
+                }
+            }
+        }
+    }
+
+    fn admit(&mut self, message: Message) {
+        let Feed { input, status, .. } = &**self.feed;
+        status.messages.add(1);
+        let topic = topic(&message.parts);
         // ZeroMQ matches the start of a topic, so that `cam1` lets in `cam10`.
-        let decoded = if feed.input.topics.is_empty() || feed.input.wants(topic(&message.parts)) {
-            decoder.decode(&message.parts, unix_epoch + (arrived - epoch).as_secs_f64())
-        } else {
-            Ok(None)
-        };
-        match decoded {
+        if !input.wants(topic) {
+            return status.ignored.add(1);
+        }
+        let key = topic.map_or(0, crc32fast::hash);
+        let bytes = MESSAGE_OVERHEAD + message.parts.iter().map(|part| part.len()).sum::<usize>();
+        self.backlog.push(key, message, Instant::now(), bytes);
+    }
+
+    fn serve(&mut self, Turn { frame: message, arrived, dropped, .. }: Turn<u32, Message>) {
+        let feed = self.feed;
+        if dropped > 0 {
+            self.shared.status.counters.shed_frames.add(dropped);
+            feed.complain("shed messages", format_args!("overloaded: dropping old frames before decoding"));
+        }
+        match self.decoder.decode(&message.parts, self.epoch.1 + (arrived - self.epoch.0).as_secs_f64()) {
             Ok(Some(message)) => {
                 let stream = feed.input.stream(message.stream);
-                let worker = &workers[thread_of(&stream, workers.len())];
+                let worker = &self.workers[thread_of(&stream, self.workers.len())];
                 let mut arrival = Arrival { feed: feed.clone(), stream, frame: message.frame, arrived };
                 while let Err(SendTimeoutError::Timeout(unsent)) = worker.send_timeout(arrival, POLL)
-                    && !shared.is_halted()
+                    && !self.shared.is_halted()
                 {
                     arrival = unsent;
                 }

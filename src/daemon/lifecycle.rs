@@ -12,7 +12,7 @@ use itertools::Itertools;
 use super::config::{Input, Place};
 use super::crew::{Crew, Role, Woken};
 use super::feed::Feed;
-use super::ingest::ingest;
+use super::ingest::Ingest;
 use super::outlet::{Outlet, Sink};
 use super::playback::{is_pipe, play_all};
 use super::reload::{ModelFile, with_thresholds};
@@ -85,7 +85,8 @@ impl Daemon {
 
         if let Some((listener, address)) = listener {
             daemon.spawn(Role::Helper, "page".into(), move |shared| {
-                let served = web::serve(listener, shared.status.clone(), shared.halt.clone());
+                let served =
+                    web::serve(listener, config.http_hosts, shared.status.clone(), shared.halt.clone());
                 served.map_err(|cause| Error::Http { address, cause })
             })?;
         }
@@ -112,7 +113,7 @@ impl Daemon {
         for (feed, socket) in inputs {
             let workers = workers.clone();
             self.spawn(Role::Pipeline, format!("ingest {}", feed.input.name), move |shared| {
-                ingest(socket, &feed, &workers, shared);
+                Ingest::new(&feed, &workers, shared).run(socket);
                 Ok(())
             })?;
         }
@@ -215,7 +216,10 @@ fn open(input: Input) -> Result<(Arc<Feed>, Option<Subscriber>), Error> {
         Place::File(path) => match path.metadata() {
             Ok(_) => None,
             Err(error) => {
-                return Err(Error::Unusable { recording: path.display().to_string(), why: error.to_string() });
+                return Err(Error::Unusable {
+                    recording: path.display().to_string(),
+                    why: error.to_string(),
+                });
             }
         },
     };

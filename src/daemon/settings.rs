@@ -17,6 +17,8 @@ pub struct Settings {
     pub model: Option<PathBuf>,
     /// Where to serve the live page and the metrics, as `HOST:PORT`.
     pub http: Option<String>,
+    /// Host names by which the page may be asked for, beside addresses, `localhost` and the host in `http`.
+    pub http_hosts: Vec<String>,
     /// Whether every decision's scores are published.
     pub scores: bool,
     /// The number of recogniser threads.

@@ -1,7 +1,7 @@
 //! What a running daemon shows of itself: counters, and a view of each stream.
 //!
 //! Recognition never waits for a reader. A stream skips an update while its view is being read,
-//! and views are kept up only while somebody takes snapshots.
+//! and copies its skeletons only while somebody watches it.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::AtomicU64;
@@ -9,14 +9,16 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
+use itertools::Itertools;
+
 use super::lock;
 use crate::recognizer::{Event, EventKind, Model, Score, Silence};
 use crate::skeleton::{Camera, Frame, PersonId};
 use crate::transport;
 
-/// How many events a snapshot looks back on.
+/// How many events are remembered.
 const RECENT_EVENTS: usize = 256;
-/// How long after a snapshot skeletons are still copied.
+/// How long after a look skeletons are still copied.
 const WATCHED_FOR: Duration = Duration::from_secs(3);
 
 /// A number that only rises.
@@ -101,8 +103,7 @@ pub struct StreamView {
     pub name: Arc<str>,
     /// How its camera is set up. `frame` is not corrected for it.
     pub camera: Camera,
-    /// The newest frame as the publisher sent it, refused or not. `None` until the frame after the
-    /// first snapshot.
+    /// The newest frame as the publisher sent it, refused or not. `None` unless it is being watched.
     pub frame: Option<Frame>,
     /// The people being followed.
     pub people: Vec<PersonView>,
@@ -155,7 +156,12 @@ pub struct RecentEvent {
 }
 
 /// Where a stream leaves its view. The stream is listed for as long as it holds this.
-pub(super) type Slot = Mutex<StreamView>;
+pub(super) struct Slot {
+    name: Arc<str>,
+    pub view: Mutex<StreamView>,
+    /// Milliseconds after the daemon started.
+    watched_until: AtomicU64,
+}
 
 /// A daemon's state, for any thread to read.
 pub struct Status {
@@ -172,8 +178,6 @@ pub struct Status {
     model: Mutex<Arc<Model>>,
     slots: Mutex<Vec<Weak<Slot>>>,
     history: Mutex<History>,
-    /// Milliseconds after `started`.
-    watched_until: AtomicU64,
     /// Milliseconds after `started`.
     heartbeat: AtomicU64,
 }
@@ -196,7 +200,6 @@ impl Status {
             model: Mutex::new(model),
             slots: Mutex::default(),
             history: Mutex::default(),
-            watched_until: AtomicU64::new(0),
             heartbeat: AtomicU64::new(0),
         }
     }
@@ -206,19 +209,27 @@ impl Status {
         lock(&self.model).clone()
     }
 
-    /// Every stream, by name, at most 125 ms old. It does not ask for skeletons: use it for metrics.
+    /// Every stream, by name, at most 125 ms old. It does not ask for skeletons.
     pub fn streams(&self) -> Vec<StreamView> {
-        let slots: Vec<_> = lock(&self.slots).clone();
-        let mut views: Vec<_> =
-            slots.iter().filter_map(Weak::upgrade).map(|slot| lock(&slot).clone()).collect();
-        views.sort_by(|a, b| a.name.cmp(&b.name));
-        views
+        self.views(|_| true)
     }
 
-    /// Like [`Self::streams`], and for the next few seconds views follow each frame, with its skeletons.
-    pub fn snapshot(&self) -> Vec<StreamView> {
-        self.watched_until.store(self.millis(Instant::now() + WATCHED_FOR), Relaxed);
-        self.streams()
+    /// The streams of these names. For the next few seconds their views follow each frame, with its skeletons.
+    pub fn watch(&self, names: &[String]) -> Vec<StreamView> {
+        let until = self.millis(Instant::now() + WATCHED_FOR);
+        self.views(|slot| {
+            let named = names.iter().any(|name| **name == *slot.name);
+            if named {
+                slot.watched_until.store(until, Relaxed);
+            }
+            named
+        })
+    }
+
+    fn views(&self, wanted: impl Fn(&Slot) -> bool) -> Vec<StreamView> {
+        let slots: Vec<_> = lock(&self.slots).clone();
+        let slots = slots.iter().filter_map(Weak::upgrade).filter(|slot| wanted(slot));
+        slots.map(|slot| lock(&slot.view).clone()).sorted_by(|a, b| a.name.cmp(&b.name)).collect()
     }
 
     /// The latest events of all streams, oldest first.
@@ -243,8 +254,8 @@ impl Status {
         when.saturating_duration_since(self.started).as_millis() as u64
     }
 
-    pub(super) fn is_watched(&self, now: Instant) -> bool {
-        self.millis(now) < self.watched_until.load(Relaxed)
+    pub(super) fn is_watched(&self, slot: &Slot, now: Instant) -> bool {
+        self.millis(now) < slot.watched_until.load(Relaxed)
     }
 
     pub(super) fn set_model(&self, model: Arc<Model>) {
@@ -275,7 +286,11 @@ impl Status {
 
     /// Lists a stream until the slot is dropped.
     pub(super) fn list(&self, view: StreamView) -> Arc<Slot> {
-        let slot = Arc::new(Mutex::new(view));
+        let slot = Arc::new(Slot {
+            name: view.name.clone(),
+            view: Mutex::new(view),
+            watched_until: AtomicU64::new(0),
+        });
         let mut slots = lock(&self.slots);
         if slots.len() == slots.capacity() {
             slots.retain(|slot| slot.strong_count() > 0);

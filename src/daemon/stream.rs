@@ -109,7 +109,7 @@ impl Stream {
             }
         }
         self.newest = Some((frame, refusal));
-        if shared.status.is_watched(now) && now - self.shown >= VIEW_EVERY {
+        if shared.status.is_watched(&self.slot, now) && now - self.shown >= VIEW_EVERY {
             self.show(now, shared);
         }
         self.newest.as_ref().and_then(|(_, refusal)| refusal.as_ref())
@@ -182,11 +182,11 @@ impl Stream {
             figures.rate = (arrived - before) as f64 / (now - since).as_secs_f64();
             figures.counted = (now, arrived);
         }
-        let Ok(mut view) = self.slot.try_lock() else { return };
+        let Ok(mut view) = self.slot.view.try_lock() else { return };
         self.shown = now;
         let (frame, refusal) =
             self.newest.as_ref().map_or((None, None), |(frame, why)| (Some(frame), why.as_ref()));
-        view.frame = frame.filter(|_| shared.status.is_watched(now)).cloned();
+        view.frame = frame.filter(|_| shared.status.is_watched(&self.slot, now)).cloned();
         view.refusal = refusal.map(Refusal::to_string);
         view.people.clear();
         view.people.extend(self.recognizer.people().iter().map(|person| PersonView {

@@ -55,7 +55,7 @@ pub(super) struct Worker<'a> {
     shared: &'a Shared,
     model: Arc<Model>,
     streams: HashMap<Arc<str>, Followed>,
-    backlog: Backlog<Frame>,
+    backlog: Backlog<Arc<str>, Frame>,
     events: Vec<Event>,
 }
 
@@ -145,7 +145,7 @@ impl<'a> Worker<'a> {
 
     fn serve(
         &mut self,
-        Turn { stream: name, frame, arrived, decide, dropped }: Turn<Frame>,
+        Turn { stream: name, frame, arrived, decide, dropped }: Turn<Arc<str>, Frame>,
     ) -> Result<(), Error> {
         let shared = self.shared;
         let followed = self.streams.get_mut(&name).expect("a stream is kept while it has frames");
@@ -161,7 +161,9 @@ impl<'a> Worker<'a> {
                 .complain("shed decisions", format_args!("overloaded: skipping decisions on {name:?}"));
         }
         let pace = if decide { shared.pace } else { Pace::Skip };
-        if let Some(refusal) = followed.stream.take(frame, arrived, pace, shared, &mut self.events) {
+        let refusal = followed.stream.take(frame, arrived, pace, shared, &mut self.events);
+        // A leap in time over frames that we dropped is not the publisher's fault.
+        if let Some(refusal) = refusal.filter(|_| dropped == 0) {
             followed.feed.complain_of(&name, refusal);
         }
         followed.recount(&shared.census);
@@ -186,9 +188,9 @@ impl<'a> Worker<'a> {
         }
         for name in gone {
             self.streams.remove(&name);
-            self.backlog.forget(&name);
             shared.census.streams.fetch_sub(1, Relaxed);
         }
+        self.backlog.tidy(now);
         let report = self.streams.values().filter_map(|followed| followed.stream.report(now)).collect();
         shared.outlet.report(self.index, now, report)
     }

@@ -5,9 +5,11 @@ GRAMLINE names the binary, and GRAMLINE_DATA the folder of real recordings.
 
 import csv
 import gzip
+import json
 import os
 import socket
 import subprocess
+import time
 from pathlib import Path
 
 import pytest
@@ -66,7 +68,9 @@ def gramline(binary):
 
     def run(*args, timeout=300, **options):
         command = [binary, *map(str, args)]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, check=False, **options)
+        done = subprocess.run(
+            command, capture_output=True, text=True, timeout=timeout, check=False, **options
+        )
         assert done.returncode == 0, done.stderr
         return done.stdout
 
@@ -122,7 +126,9 @@ def held_out(gramline, data, tmp_path_factory):
     def train(name, *flags):
         if (name, flags) not in trained:
             with (data / name / "labels.csv").open(newline="") as file:
-                rows = [{**row, "recording": str(data / name / row["recording"])} for row in csv.DictReader(file)]
+                rows = [
+                    {**row, "recording": str(data / name / row["recording"])} for row in csv.DictReader(file)
+                ]
             subject = rows[0]["subject"]
             folder = tmp_path_factory.mktemp(name)
             with (folder / "labels.csv").open("w", newline="") as file:
@@ -147,11 +153,79 @@ def table_frames():
             axes = [axis for axis in "xyz" if f"{names[0]}_{axis}" in table.fieldnames]
             frames = []
             for row in table:
-                joints = [[float(row[f"{n}_{axis}"]) for axis in axes] if row[f"{n}_x"] else None for n in names]
+                joints = [
+                    [float(row[f"{n}_{axis}"]) for axis in axes] if row[f"{n}_x"] else None for n in names
+                ]
                 person = {"joints": joints}
                 if f"{names[0]}_confidence" in row:
                     person["confidence"] = [float(row[f"{n}_confidence"] or 0) for n in names]
-                frames.append({"t": float(row["t"]), "layout": layout, "people": [person] if any(joints) else []})
+                frames.append(
+                    {"t": float(row["t"]), "layout": layout, "people": [person] if any(joints) else []}
+                )
         return frames
 
     return read
+
+
+class Attached:
+    """`gramline run` between a pyzmq publisher and a pyzmq subscriber. It misses no message."""
+
+    def __init__(self, spawn, context, source, sink, flags):
+        self.context, self.source, self.sink, self.events = context, source, sink, []
+        self.subscriber = context.socket(zmq.SUB)
+        self.subscriber.rcvhwm = 0
+        self.subscriber.subscribe(b"")
+        self.subscriber.connect(sink)
+        self.process = spawn("run", "--input", source, "--output", sink, *flags)
+        self.publisher = self.bind()
+        self.until(lambda event: event["type"] == "heartbeat")
+
+    def bind(self):
+        """A publisher to which the daemon has subscribed, and which waits rather than drop."""
+        publisher = self.context.socket(zmq.XPUB)
+        publisher.setsockopt(zmq.XPUB_NODROP, 1)
+        publisher.sndtimeo = publisher.rcvtimeo = 60_000
+        publisher.bind(self.source)
+        publisher.recv()
+        return publisher
+
+    def receive(self, seconds):
+        """The next event, or None if there is none so soon."""
+        if not self.subscriber.poll(int(seconds * 1000)):
+            return None
+        topic, payload = self.subscriber.recv_multipart()
+        event = json.loads(payload)
+        stream = "" if event["type"] == "heartbeat" else f"{event['stream']}/"
+        assert topic.decode() == f"{event['type']}/{stream}"
+        self.events.append(event)
+        return event
+
+    def until(self, wanted):
+        deadline = time.monotonic() + 60
+        while time.monotonic() < deadline and self.process.poll() is None:
+            if (event := self.receive(1)) and wanted(event):
+                return event
+        pytest.fail(f"the event did not come:\n{self.process.log()}")
+
+    def reached(self, stream, t):
+        """Waits until a heartbeat shows that the frame of this time has been recognised."""
+        self.until(lambda event: any((s["stream"], s["t"]) == (stream, t) for s in event.get("streams", [])))
+
+    def stop(self):
+        """Stops the daemon cleanly, and returns all its events."""
+        assert self.process.stop() == 0
+        while self.receive(0.2):
+            pass
+        return self.events
+
+
+@pytest.fixture
+def attach(spawn, context, free_endpoint, tmp_path):
+    """Starts a daemon on free ports, with these flags and this TOML."""
+
+    def start(*flags, config=""):
+        (tmp_path / "attached.toml").write_text(config)
+        flags = ("--config", tmp_path / "attached.toml", *flags)
+        return Attached(spawn, context, free_endpoint(), free_endpoint(), flags)
+
+    return start

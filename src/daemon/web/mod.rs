@@ -9,7 +9,12 @@ use crossbeam_channel::Receiver;
 use super::status::Status;
 
 /// Serves on the calling thread until `stop` disconnects.
-pub(super) fn serve(_listener: TcpListener, _status: Arc<Status>, stop: Receiver<()>) -> io::Result<()> {
+pub(super) fn serve(
+    _listener: TcpListener,
+    _hosts: Vec<String>,
+    _status: Arc<Status>,
+    stop: Receiver<()>,
+) -> io::Result<()> {
     let _ = stop.recv();
     Ok(())
 }

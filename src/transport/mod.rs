@@ -74,3 +74,13 @@ fn runtime() -> Result<tokio::runtime::Runtime, Error> {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     builder.enable_all().max_blocking_threads(4).build().map_err(Error::Start)
 }
+
+/// Gives whatever is inside the crate time to come out, or to take effect.
+///
+/// Each yield polls the sockets and runs every task that is ready. The longest way is three tasks long
+/// (fan-out, writer, guard), and all of it is on this thread, so load on the machine makes no difference.
+async fn let_the_crate_run() {
+    for _ in 0..4 {
+        tokio::task::yield_now().await;
+    }
+}

@@ -8,14 +8,14 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use tokio::sync::{Mutex, mpsc, watch};
-use tokio::task::{JoinSet, yield_now};
+use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use zeromq::{PubSocket, Socket, SocketSend, ZmqMessage};
 
 use super::connection::{End, Peer, Turn};
 use super::guard::Role;
 use super::net::{self, Listener, RETRY, Stream};
-use super::{Endpoint, Error, MAX_MESSAGE_BYTES, Stats};
+use super::{Endpoint, Error, MAX_MESSAGE_BYTES, Stats, let_the_crate_run};
 
 /// The most subscribers at once.
 const MAX_SUBSCRIBERS: usize = 64;
@@ -277,16 +277,6 @@ impl Outbox {
                 subscribed.set(wants);
             }
         }
-    }
-}
-
-/// Gives whatever is inside the crate time to come out, or to take effect.
-///
-/// Each yield polls the sockets and runs every task that is ready. The longest way is three tasks long
-/// (fan-out, writer, guard), and all of it is on this thread, so load on the machine makes no difference.
-async fn let_the_crate_run() {
-    for _ in 0..4 {
-        yield_now().await;
     }
 }
 

@@ -75,7 +75,7 @@ impl Subscriber {
         Ok(Self { runtime: Some(runtime), messages, endpoint, stats })
     }
 
-    /// The next message, or `None` if none comes in that time.
+    /// The next message, or `None` if none comes in that time. With a time of zero it never sleeps.
     ///
     /// # Panics
     /// If the socket's own tasks have panicked, so that a dead socket does not pass for a quiet one.
@@ -83,8 +83,19 @@ impl Subscriber {
         if let Ok(message) = self.messages.try_recv() {
             return Some(message);
         }
-        let next = self.runtime.as_ref()?.block_on(async { timeout(wait, self.messages.recv()).await });
-        Some(next.ok()?.expect("the subscriber's tasks run as long as it exists"))
+        let next = self.runtime.as_ref()?.block_on(async {
+            if wait.is_zero() {
+                // A timer would sleep until its next millisecond.
+                tokio::select! {
+                    biased;
+                    next = self.messages.recv() => Some(next),
+                    () = super::let_the_crate_run() => None,
+                }
+            } else {
+                timeout(wait, self.messages.recv()).await.ok()
+            }
+        });
+        Some(next?.expect("the subscriber's tasks run as long as it exists"))
     }
 
     /// The endpoint, with the real port if it listens on port 0.

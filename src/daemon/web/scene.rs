@@ -1,0 +1,166 @@
+//! One stream as the page draws it: upright skeletons, scores and figures.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::trouble::{self, Trouble};
+use crate::daemon::status::{PersonView, Status, StreamView};
+use crate::skeleton::{self, Camera, Dims, Frame, Layout, Mapping, PersonId, Pose};
+
+/// How many streams one request may name.
+pub(super) const AT_ONCE: usize = 16;
+
+#[derive(Serialize)]
+pub(super) struct Scene {
+    name: Arc<str>,
+    trouble: Option<Trouble>,
+    labels: Option<Arc<[Arc<str>]>>,
+    thresholds: Vec<f32>,
+    people: Vec<Person>,
+    /// `None` for a moment when the page begins to look.
+    picture: Option<Picture>,
+    rate: f64,
+    delay: f64,
+    age: f64,
+    refused: u64,
+    shed_decisions: u64,
+    shed_frames: u64,
+}
+
+#[derive(Serialize)]
+struct Person {
+    id: String,
+    /// Their place among the picture's bodies.
+    body: Option<usize>,
+    active: Option<Arc<str>>,
+    confidences: Option<Vec<f32>>,
+    trouble: Option<Trouble>,
+}
+
+/// A frame as the recogniser sees it, with x to the right and y up.
+#[derive(Serialize)]
+struct Picture {
+    layout: String,
+    dims: Dims,
+    #[serde(flatten)]
+    anatomy: Rc<Anatomy>,
+    bodies: Vec<Vec<Option<[f32; 2]>>>,
+}
+
+#[derive(Serialize)]
+struct Anatomy {
+    joints: Vec<String>,
+    bones: Vec<(usize, usize)>,
+    /// The joints that are drawn together, as a head.
+    face: Vec<usize>,
+}
+
+/// Those of the named streams that exist.
+pub(super) fn of(status: &Status, names: &[String]) -> Vec<Scene> {
+    status.watch(names).into_iter().map(scene).collect()
+}
+
+/// An id as text, since JavaScript would round a number above 2^53.
+pub(super) fn id_text(id: &PersonId) -> String {
+    match id {
+        PersonId::Number(number) => number.to_string(),
+        PersonId::Text(text) => text.to_string(),
+    }
+}
+
+fn scene(view: StreamView) -> Scene {
+    Scene {
+        trouble: trouble::of_stream(&view),
+        labels: view.model.as_ref().map(|model| model.labels.clone()),
+        thresholds: view.model.as_ref().map(|model| model.thresholds.clone()).unwrap_or_default(),
+        people: view.people.iter().map(person).collect(),
+        picture: view.frame.as_ref().and_then(|frame| Some(Artist::of(frame, &view.camera)?.draw(frame))),
+        name: view.name,
+        rate: view.rate,
+        delay: view.delay,
+        age: view.age,
+        refused: view.refused,
+        shed_decisions: view.shed_decisions,
+        shed_frames: view.shed_frames,
+    }
+}
+
+fn person(person: &PersonView) -> Person {
+    Person {
+        id: id_text(&person.id),
+        body: person.body,
+        active: person.active.clone(),
+        confidences: person
+            .scores
+            .as_ref()
+            .ok()
+            .map(|all| all.iter().map(|score| score.confidence).collect()),
+        trouble: trouble::of_person(person),
+    }
+}
+
+/// Draws the frames of one layout and camera.
+struct Artist {
+    layout: Arc<Layout>,
+    camera: Camera,
+    mapping: Mapping,
+    anatomy: Rc<Anatomy>,
+}
+
+thread_local! {
+    /// The latest artists, since making one costs far more than drawing a frame.
+    static ARTISTS: RefCell<Vec<Rc<Artist>>> = RefCell::default();
+}
+
+impl Artist {
+    fn of(frame: &Frame, camera: &Camera) -> Option<Rc<Self>> {
+        ARTISTS.with_borrow_mut(|artists| {
+            let fits =
+                |artist: &&Rc<Self>| Arc::ptr_eq(&artist.layout, &frame.layout) && artist.camera == *camera;
+            artists.iter().find(fits).cloned().or_else(|| {
+                artists.truncate(2 * AT_ONCE);
+                artists.insert(0, Rc::new(Self::new(&frame.layout, camera)?));
+                artists.first().cloned()
+            })
+        })
+    }
+
+    fn new(layout: &Arc<Layout>, camera: &Camera) -> Option<Self> {
+        let map = |rig: &_| Mapping::new(layout, Dims::Two, camera, rig).ok();
+        let mut rig = layout.rig(Dims::Two);
+        if camera.mirror {
+            rig.joints = rig.joints.iter().map(|joint| skeleton::mirror_name(joint)).collect();
+        }
+        // A trunk is added wherever it can be derived.
+        for joint in ["neck", "pelvis"].into_iter().filter(|joint| layout.index(joint).is_none()) {
+            rig.joints.push(joint.into());
+            if map(&rig).is_none() {
+                rig.joints.pop();
+            }
+        }
+        let mapping = map(&rig)?;
+        let in_face = |name: &str| matches!(name, "head" | "nose") || skeleton::is_face_detail(name);
+        let face: Vec<_> = (0..rig.joints.len()).filter(|&joint| in_face(&rig.joints[joint])).collect();
+        let mut bones = skeleton::bones(&rig.joints);
+        bones.retain(|(_, child)| !face.contains(child));
+        let anatomy = Rc::new(Anatomy { joints: rig.joints, bones, face });
+        Some(Self { layout: layout.clone(), camera: camera.clone(), mapping, anatomy })
+    }
+
+    fn draw(&self, frame: &Frame) -> Picture {
+        let mut pose = Pose::new();
+        let bodies = frame.people.iter().map(|body| {
+            self.mapping.apply(body, &mut pose);
+            pose.iter().map(|joint| joint.map(|point| [point.x, point.y])).collect()
+        });
+        Picture {
+            layout: self.layout.name().into(),
+            dims: frame.dims,
+            anatomy: self.anatomy.clone(),
+            bodies: bodies.collect(),
+        }
+    }
+}

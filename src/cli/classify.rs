@@ -55,7 +55,7 @@ struct Line<'a> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let reading = args.reading.resolve()?;
+    let reading = args.reading.for_recordings()?;
     let model = super::model_or_built_in(args.model.as_deref())?;
     if Dataset::is_at(&args.input) {
         let dataset = Dataset::open(&args.input)?;

@@ -113,7 +113,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     let plan = Plan {
         dataset: with_labels(dataset, &args.labels)?,
-        reading: args.reading.resolve()?,
+        reading: args.reading.for_recordings()?,
         settings: args.method.settings(Method::Auto),
         protocol: args.protocol.resolve()?,
     };

@@ -32,7 +32,7 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let dataset = Dataset::open(&args.dataset)?;
     check_destination(&args.output, Some(&dataset))?;
-    train_into(&args.output, &dataset, &args.reading.resolve()?, &args.method.settings(Method::Auto))
+    train_into(&args.output, &dataset, &args.reading.for_recordings()?, &args.method.settings(Method::Auto))
 }
 
 /// Refuses, before any long work, a file that cannot be written or that is one of the inputs.

@@ -1,0 +1,133 @@
+//! One stream's frames, from an endpoint or a recording.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{anyhow, bail};
+use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
+
+use crate::cli::stop::Stop;
+use crate::daemon::InputSettings;
+use crate::formats::{Decoder, Message, ReadOptions, Recording, topic};
+use crate::skeleton::Frame;
+use crate::transport::{Endpoint, Subscriber};
+
+/// How long it is silent before it says what it waits for.
+const NOTICE: Duration = Duration::from_secs(2);
+
+enum Arrival {
+    Frame(Message),
+    Unreadable(String),
+    Failed(anyhow::Error),
+}
+
+pub(super) struct Feed {
+    source: String,
+    arrivals: Receiver<Arrival>,
+    stop: Stop,
+    patience: Duration,
+    /// The stream that was asked for, or else the first one heard.
+    stream: Option<Arc<str>>,
+    /// Another stream that was heard.
+    other: Option<Arc<str>>,
+}
+
+impl Feed {
+    pub(super) fn open(
+        input: &InputSettings,
+        stream: Option<&str>,
+        options: &ReadOptions,
+        patience: Duration,
+    ) -> anyhow::Result<Self> {
+        let source = input.source.clone();
+        let (sender, arrivals) = bounded(1024);
+        if Endpoint::is_endpoint(&source) {
+            let subscriber = Subscriber::open(&source.parse().map_err(crate::cli::usage)?, &[])?;
+            let decoder = Decoder::new(options).map_err(crate::cli::usage)?;
+            let topics = input.topics.clone();
+            std::thread::spawn(move || listen(subscriber, &topics, decoder, &sender));
+        } else {
+            let path = if source == "-" { source.as_str().into() } else { input.folder.join(&source) };
+            let mut recording = Recording::open(&path, options)?;
+            std::thread::spawn(move || {
+                recording.try_for_each(|item| {
+                    let arrival = match item {
+                        Ok(message) => Arrival::Frame(message),
+                        Err(error) if error.is_fatal() => Arrival::Failed(error.into()),
+                        Err(error) => Arrival::Unreadable(error.to_string()),
+                    };
+                    sender.send(arrival).ok()
+                })
+            });
+        }
+        let stream = stream.map(Arc::from);
+        Ok(Self { source, arrivals, stop: Stop::on_signal()?, patience, stream, other: None })
+    }
+
+    /// The next frame. The end of the input, a long silence and a signal are errors.
+    pub(super) fn next(&mut self) -> anyhow::Result<Frame> {
+        let began = Instant::now();
+        let (mut fault, mut noticed) = (None, false);
+        loop {
+            let arrival = select_biased! {
+                recv(self.stop.channel()) -> _ => bail!("interrupted"),
+                recv(self.arrivals) -> arrival => Some(arrival.map_err(|_| {
+                    anyhow!("{} has ended{}", self.source, self.hint(fault.as_deref()))
+                })?),
+                default(Duration::from_millis(200)) => None,
+            };
+            match arrival {
+                Some(Arrival::Frame(message)) if self.follows(&message) => return Ok(message.frame),
+                Some(Arrival::Unreadable(cause)) => fault = Some(cause),
+                Some(Arrival::Failed(error)) => return Err(error),
+                Some(Arrival::Frame(_)) | None => {}
+            }
+            if began.elapsed() > self.patience {
+                let (seconds, hint) = (self.patience.as_secs_f64(), self.hint(fault.as_deref()));
+                bail!("no frames came from {} for {seconds} s{hint}", self.source);
+            }
+            if began.elapsed() > NOTICE && !std::mem::replace(&mut noticed, true) {
+                log::info!("waiting for frames from {}{}", self.source, self.hint(fault.as_deref()));
+            }
+        }
+    }
+
+    fn follows(&mut self, message: &Message) -> bool {
+        let name = message.stream.clone().unwrap_or_else(|| self.source.as_str().into());
+        let own = self.stream.get_or_insert_with(|| name.clone());
+        if *own != name && self.other.is_none() {
+            log::info!("following the stream {own:?}, not {name:?}; --stream chooses");
+            self.other = Some(name.clone());
+        }
+        *own == name
+    }
+
+    fn hint(&self, fault: Option<&str>) -> String {
+        match (fault, &self.stream, &self.other) {
+            (Some(cause), ..) => format!(": what comes cannot be read: {cause}"),
+            (None, Some(own), Some(other)) => {
+                format!(": the stream {other:?} was heard, but {own:?} is wanted")
+            }
+            (None, ..) => String::new(),
+        }
+    }
+}
+
+fn listen(mut subscriber: Subscriber, topics: &[String], mut decoder: Decoder, sender: &Sender<Arrival>) {
+    let began = Instant::now();
+    loop {
+        let Some(message) = subscriber.recv(Duration::from_secs(1)) else { continue };
+        let is_its_topic = |wanted: &String| topic(&message.parts) == Some(wanted.as_bytes());
+        if !topics.is_empty() && !topics.iter().any(is_its_topic) {
+            continue;
+        }
+        let arrival = match decoder.decode(&message.parts, began.elapsed().as_secs_f64()) {
+            Ok(Some(message)) => Arrival::Frame(message),
+            Ok(None) => continue,
+            Err(error) => Arrival::Unreadable(error.to_string()),
+        };
+        if sender.send(arrival).is_err() {
+            return;
+        }
+    }
+}

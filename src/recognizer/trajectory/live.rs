@@ -140,7 +140,7 @@ pub(crate) struct Watch {
     poses: usize,
     motion: f32,
     evidence: Vec<f32>,
-    /// How many poses the match of each proximity covers.
+    /// How many poses the match of each proximity covers, or its template if that is more.
     lengths: Vec<f32>,
     nearest: Vec<(f32, f32)>,
     values: Vec<f32>,
@@ -189,7 +189,7 @@ impl Watch {
             let found = self.matcher.prefix(templates, template, frames as usize);
             let squared = found.cost * unit / frames;
             (*proximity, *length) =
-                ((squared.abs() / NEAR).ln_1p().min(f32::MAX).copysign(squared), found.frames);
+                ((squared.abs() / NEAR).ln_1p().min(f32::MAX).copysign(squared), found.frames.max(frames));
         }
         self.motion = motion(&self.recent, live.shaper.width());
         let count = self.lengths.len();

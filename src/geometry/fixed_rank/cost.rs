@@ -1,4 +1,4 @@
-//! One row of local costs: the squared distances from a frame to every frame of a block of templates.
+//! Local costs: the squared distances from query frames to every frame of a block of templates.
 //!
 //! For shapes, d² = ‖Z‖² + ‖Y‖² − 2‖A‖_* with A = ZᵀY, and the nuclear norm has a closed form.
 
@@ -8,65 +8,75 @@ use super::Metric;
 
 /// Template frames are taken this many at a time, so that the processor has independent work.
 pub(super) const GROUP: usize = 4;
+/// A whole query's frames are taken this many at a time, so that a group is read from the nearest cache.
+pub(super) const BATCH: usize = 16;
 
 /// The sum of a frame's squares.
 pub(super) fn squared_norm(frame: &[f32]) -> f32 {
     frame.iter().map(|value| value * value).sum()
 }
 
-/// Fills `costs` with one vector for each template frame.
-pub(super) struct Row<'a> {
+/// Fills a row of `costs` for each query frame, with one vector for each template frame.
+pub(super) struct Rows<'a> {
     pub metric: Metric,
-    pub frame: &'a [f32],
-    /// The frame's [`squared_norm`].
-    pub norm: f32,
+    /// From 1 to [`BATCH`] frames, end to end.
+    pub frames: &'a [f32],
+    /// Each frame's [`squared_norm`].
+    pub norms: &'a [f32],
     /// Whole groups of template frames. Each is a vector for every number, then one for the squared norm.
     pub templates: &'a [f32],
     pub costs: &'a mut [f32],
 }
 
-impl WithSimd for Row<'_> {
+impl WithSimd for Rows<'_> {
     type Output = ();
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let Self { metric, frame, norm, templates, costs } = self;
-        let stride = frame.len() + 1;
-        let groups = S::as_simd_f32s(templates).0.chunks_exact(GROUP * stride);
-        let costs = S::as_mut_simd_f32s(costs).0.as_chunks_mut::<GROUP>().0;
-        let zero = simd.splat_f32s(0.0);
-        for (group, costs) in groups.zip(costs) {
-            let mut nuclear = [zero; GROUP];
-            match metric {
-                Metric::Euclidean => {
-                    *costs = squared_differences(simd, frame, group);
-                    continue;
-                }
-                Metric::Shape2 | Metric::Rotation2 => {
-                    for (k, nuclear) in nuclear.iter_mut().enumerate() {
-                        let a = cross(simd, frame, &group[k * stride..]);
-                        *nuclear = plane_trace(simd, a, metric == Metric::Shape2);
+        let Self { metric, frames, norms, templates, costs } = self;
+        let (width, zero) = (frames.len() / norms.len(), simd.splat_f32s(0.0));
+        let groups = S::as_simd_f32s(templates).0.chunks_exact(GROUP * (width + 1));
+        let (row, costs) = (groups.len(), S::as_mut_simd_f32s(costs).0.as_chunks_mut::<GROUP>().0);
+        for (place, group) in groups.enumerate() {
+            let group: [_; GROUP] = std::array::from_fn(|k| &group[k * (width + 1)..][..=width]);
+            for (index, (frame, &norm)) in frames.chunks_exact(width).zip(norms).enumerate() {
+                let costs = &mut costs[index * row + place];
+                let mut traces = [zero; GROUP];
+                match metric {
+                    Metric::Euclidean => {
+                        *costs = squared_differences(simd, frame, group);
+                        continue;
+                    }
+                    Metric::Shape2 | Metric::Rotation2 => {
+                        for (pair, traces) in
+                            group.as_chunks::<2>().0.iter().zip(traces.as_chunks_mut::<2>().0)
+                        {
+                            let [a, b] = cross(simd, frame, *pair);
+                            let may_reflect = metric == Metric::Shape2;
+                            *traces = [plane_trace(simd, a, may_reflect), plane_trace(simd, b, may_reflect)];
+                        }
+                    }
+                    Metric::Shape3 => {
+                        let mut quartics = [[zero; 3]; GROUP];
+                        for (&template, quartic) in group.iter().zip(&mut quartics) {
+                            *quartic = invariants(simd, cross(simd, frame, [template])[0]);
+                        }
+                        traces = largest_roots(simd, quartics);
                     }
                 }
-                Metric::Shape3 => {
-                    let mut quartics = [[zero; 3]; GROUP];
-                    for (k, quartic) in quartics.iter_mut().enumerate() {
-                        *quartic = invariants(simd, cross(simd, frame, &group[k * stride..]));
-                    }
-                    nuclear = largest_roots(simd, quartics);
+                for k in 0..GROUP {
+                    let norms = simd.add_f32s(simd.splat_f32s(norm), group[k][width]);
+                    costs[k] =
+                        simd.max_f32s(simd.mul_add_e_f32s(simd.splat_f32s(-2.0), traces[k], norms), zero);
                 }
-            }
-            for k in 0..GROUP {
-                let norms = simd.add_f32s(simd.splat_f32s(norm), group[k * stride + frame.len()]);
-                costs[k] = simd.max_f32s(simd.mul_add_e_f32s(simd.splat_f32s(-2.0), nuclear[k], norms), zero);
             }
         }
     }
 }
 
 #[inline(always)]
-fn squared_differences<S: Simd>(simd: S, frame: &[f32], group: &[S::f32s]) -> [S::f32s; GROUP] {
-    let templates: [_; GROUP] = std::array::from_fn(|k| &group[k * (frame.len() + 1)..][..frame.len()]);
+fn squared_differences<S: Simd>(simd: S, frame: &[f32], group: [&[S::f32s]; GROUP]) -> [S::f32s; GROUP] {
+    let templates = group.map(|template| &template[..frame.len()]);
     let mut sums = [simd.splat_f32s(0.0); GROUP];
     for (index, &value) in frame.iter().enumerate() {
         for k in 0..GROUP {
@@ -77,18 +87,26 @@ fn squared_differences<S: Simd>(simd: S, frame: &[f32], group: &[S::f32s]) -> [S
     sums
 }
 
-/// A = ZᵀY.
+/// A = ZᵀY, for each of some template frames Y.
 #[inline(always)]
-fn cross<S: Simd, const D: usize>(simd: S, frame: &[f32], template: &[S::f32s]) -> [[S::f32s; D]; D] {
-    let mut a = [[simd.splat_f32s(0.0); D]; D];
-    for (z, y) in frame.as_chunks::<D>().0.iter().zip(template.as_chunks::<D>().0) {
-        for row in 0..D {
-            for column in 0..D {
-                a[row][column] = simd.mul_add_e_f32s(simd.splat_f32s(z[row]), y[column], a[row][column]);
+fn cross<S: Simd, const D: usize, const N: usize>(
+    simd: S,
+    frame: &[f32],
+    templates: [&[S::f32s]; N],
+) -> [[[S::f32s; D]; D]; N] {
+    let points = frame.as_chunks::<D>().0;
+    let templates = templates.map(|template| &template.as_chunks::<D>().0[..points.len()]);
+    let mut products = [[[simd.splat_f32s(0.0); D]; D]; N];
+    for (index, z) in points.iter().enumerate() {
+        for (a, template) in products.iter_mut().zip(templates) {
+            for (row, &z) in a.iter_mut().zip(z) {
+                for (entry, &y) in row.iter_mut().zip(&template[index]) {
+                    *entry = simd.mul_add_e_f32s(simd.splat_f32s(z), y, *entry);
+                }
             }
         }
     }
-    a
+    products
 }
 
 #[inline(always)]
@@ -132,16 +150,20 @@ fn invariants<S: Simd>(simd: S, a: [[S::f32s; 3]; 3]) -> [S::f32s; 3] {
 
 /// ‖A‖_* in 3D: the largest root of (x² − F)² − 8|det A|x − 4Q, by Newton's method.
 ///
-/// The root lies between √F and √(F + 2√(3Q)), and the steps fall towards it from the upper bound.
-/// Near rank 1, where a step is 0/0, the bounds meet and give the answer.
+/// The root x is √(F + 2√(Q + 2|det A|x)), and lies between √F and √(3F). Putting the latter into that
+/// formula gives a bound so close that two steps fall to within 1e-5 of the root. Near rank 1, where a
+/// step is 0/0, the bounds meet and give the answer.
 #[inline(always)]
 fn largest_roots<S: Simd>(simd: S, quartics: [[S::f32s; 3]; GROUP]) -> [S::f32s; GROUP] {
-    const STEPS: usize = 4;
+    const STEPS: usize = 2;
     let zero = simd.splat_f32s(0.0);
     let (mut roots, mut floors) = ([zero; GROUP], [zero; GROUP]);
-    for (k, &[f, q, _]) in quartics.iter().enumerate() {
+    for (k, &[f, q, determinant]) in quartics.iter().enumerate() {
         floors[k] = simd.sqrt_f32s(f);
-        roots[k] = simd.sqrt_f32s(simd.mul_add_e_f32s(simd.splat_f32s(12f32.sqrt()), simd.sqrt_f32s(q), f));
+        let cubic = simd.mul_f32s(simd.mul_f32s(determinant, floors[k]), simd.splat_f32s(12f32.sqrt()));
+        // That is at most 2Q, but for rounding.
+        let pairs = simd.sqrt_f32s(simd.add_f32s(q, simd.min_f32s(cubic, simd.add_f32s(q, q))));
+        roots[k] = simd.sqrt_f32s(simd.add_f32s(f, simd.add_f32s(pairs, pairs)));
     }
     for _ in 0..STEPS {
         for (k, &[f, q, determinant]) in quartics.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! Alignment with a stream, where a match may begin at any frame.
 
 use super::cost::squared_norm;
+use super::recurrence::Advance;
 use super::templates::Place;
 use super::{Alignment, Templates};
 
@@ -29,7 +30,8 @@ impl Matcher {
     /// A matcher that has seen nothing.
     pub fn new(templates: &Templates, alignment: Alignment) -> Self {
         let columns = vec![0.0; templates.blocks.last().map_or(0, |last| last.column.end)];
-        let mut matcher = Self { alignment, lanes: templates.lanes, columns, row: templates.new_row() };
+        let mut matcher =
+            Self { alignment, lanes: templates.lanes, columns, row: vec![0.0; templates.longest_row()] };
         matcher.clear();
         matcher
     }
@@ -39,7 +41,14 @@ impl Matcher {
         let norm = squared_norm(frame);
         for block in &templates.blocks {
             let column = &mut self.columns[block.column.clone()];
-            templates.advance::<true>(block, self.alignment, true, (frame, norm), &mut self.row, column);
+            for costs in templates.rows(block, frame, &[norm], &mut self.row) {
+                templates.arch.dispatch(Advance::<true> {
+                    alignment: self.alignment,
+                    begin: true,
+                    costs,
+                    column,
+                });
+            }
         }
     }
 

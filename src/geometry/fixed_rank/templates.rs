@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 use pulp::{Arch, Simd, WithSimd};
 use rayon::prelude::*;
 
-use super::cost::{GROUP, Row, squared_norm};
+use super::cost::{BATCH, GROUP, Rows, squared_norm};
 use super::recurrence::{Advance, CELL};
 use super::{Alignment, Metric, Trajectory};
 
@@ -16,7 +16,7 @@ use super::{Alignment, Metric, Trajectory};
 pub struct Templates {
     metric: Metric,
     width: usize,
-    arch: Arch,
+    pub(super) arch: Arch,
     pub(super) lanes: usize,
     pub(super) blocks: Vec<Block>,
     pub(super) places: Vec<Place>,
@@ -131,14 +131,17 @@ impl Templates {
     ) -> Vec<f64> {
         assert!(!query.is_empty(), "the query is empty");
         let norms: Vec<f32> = query.frames().map(squared_norm).collect();
-        let (mut row, mut totals) = (self.new_row(), vec![0.0; self.len()]);
-        let mut room = vec![0.0; row.len() * CELL];
+        let (mut costs, mut totals) = (vec![0.0; BATCH * self.longest_row()], vec![0.0; self.len()]);
+        let mut room = vec![0.0; self.longest_row() * CELL];
         for block in blocks {
-            let column = &mut room[..block.column.len()];
+            let (column, mut begin) = (&mut room[..block.column.len()], true);
             alignment.reset(column, self.lanes);
-            for (index, (frame, &norm)) in query.frames().zip(&norms).enumerate() {
-                self.advance::<false>(block, alignment, index == 0, (frame, norm), &mut row, column);
-                watch(column);
+            for (frames, norms) in query.values().chunks(BATCH * query.width()).zip(norms.chunks(BATCH)) {
+                for costs in self.rows(block, frames, norms, &mut costs) {
+                    let begin = std::mem::take(&mut begin);
+                    self.arch.dispatch(Advance::<false> { alignment, begin, costs, column });
+                    watch(column);
+                }
             }
             for &member in &block.members {
                 let Place { lane, frames, .. } = self.places[member];
@@ -148,25 +151,23 @@ impl Templates {
         totals
     }
 
-    /// Room for the local costs of any block.
-    pub(super) fn new_row(&self) -> Vec<f32> {
-        vec![0.0; self.blocks.first().map_or(0, |longest| longest.frames * self.lanes)]
+    /// How many numbers hold one frame's local costs, for any block.
+    pub(super) fn longest_row(&self) -> usize {
+        self.blocks.first().map_or(0, |longest| longest.frames * self.lanes)
     }
 
-    /// Takes one frame, with its squared norm, into one block's column.
-    pub(super) fn advance<const COUNT: bool>(
+    /// Each frame's local costs to one block, given the frames end to end and their squared norms.
+    pub(super) fn rows<'a>(
         &self,
         block: &Block,
-        alignment: Alignment,
-        begin: bool,
-        (frame, norm): (&[f32], f32),
-        costs: &mut [f32],
-        column: &mut [f32],
-    ) {
-        assert_eq!(frame.len(), self.width, "the frame's width is not the templates'");
+        frames: &[f32],
+        norms: &[f32],
+        costs: &'a mut [f32],
+    ) -> impl Iterator<Item = &'a [f32]> + use<'a> {
+        assert_eq!(frames.len(), norms.len() * self.width, "the frame's width is not the templates'");
         let templates = &self.values[block.values.clone()];
-        self.arch.dispatch(Row { metric: self.metric, frame, norm, templates, costs });
-        self.arch.dispatch(Advance::<COUNT> { alignment, begin, costs, column });
+        self.arch.dispatch(Rows { metric: self.metric, frames, norms, templates, costs });
+        costs.chunks_exact(block.frames * self.lanes).take(norms.len())
     }
 }
 

@@ -56,6 +56,11 @@ impl Trajectory {
         self.values.chunks_exact(self.width)
     }
 
+    /// All frames, end to end.
+    pub(super) fn values(&self) -> &[f32] {
+        &self.values
+    }
+
     /// A copy of some consecutive frames.
     pub fn segment(&self, frames: Range<usize>) -> Self {
         Self::from_frames(self.width, frames.map(|index| self.frame(index)))

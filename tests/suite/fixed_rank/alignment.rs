@@ -56,6 +56,12 @@ fn gak_and_dtw_agree_with_tslearn() {
 }
 
 #[test]
+fn an_empty_bank_matches_nothing() {
+    let (templates, query) = (Templates::new(Metric::Shape3, &[]), Dice::new(0).trajectory(3));
+    assert!(templates.is_empty() && templates.align(Alignment::Dtw, &query).is_empty());
+}
+
+#[test]
 fn the_pairwise_matrix_is_every_query_against_every_template() {
     let mut dice = Dice::new(2);
     let bank = (0..40).map(|index| dice.trajectory(1 + index % 7)).collect_vec();

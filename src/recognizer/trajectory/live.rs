@@ -115,19 +115,21 @@ pub(crate) struct Verdict<'a> {
 }
 
 impl Verdict<'_> {
-    /// The evidence for the best class, unless the background is better.
+    /// The evidence for the best class, unless the background is better or the body is too still for it.
     pub(crate) fn leader(&self) -> Option<Sighting> {
-        Some(winner(self.values))
-            .filter(|&class| class < self.nearest.len())
-            .and_then(|class| self.sighting(class))
+        let class = winner(self.values);
+        (class < self.nearest.len() && self.moves_enough(class)).then(|| self.sighting(class))
     }
 
-    /// The evidence for a class, unless the body moves too little for it. Its lead over the others counts
-    /// only up to the SVM's margin, so that no lead makes up for a motion that is unlike every template.
-    pub(crate) fn sighting(&self, class: usize) -> Option<Sighting> {
-        let fit = self.values[class].min(1.0) - self.nearest[class].0;
+    pub(crate) fn moves_enough(&self, class: usize) -> bool {
+        self.motion >= self.least_motion[class]
+    }
+
+    /// The evidence for a class. Its lead over the others counts only up to the SVM's margin, so that
+    /// no lead makes up for a motion that is unlike every template.
+    pub(crate) fn sighting(&self, class: usize) -> Sighting {
         // The gate's own test of motion would refuse held poses.
-        (self.motion >= self.least_motion[class]).then_some(Sighting { class, fit, motion: 1.0 })
+        Sighting { class, fit: self.values[class].min(1.0) - self.nearest[class].0, motion: 1.0 }
     }
 }
 

@@ -24,7 +24,9 @@ use crate::skeleton::{Clip, Point, Rig};
 /// For a while after a class has passed the gate, a fit that is this much worse keeps its label
 /// going. A repeated gesture fits less well between strokes, and should not start again at each.
 const SLACK: f32 = 1.5;
+/// The slack lasts this many windows, or this part of one once the body has stopped moving.
 const SLACK_WINDOWS: usize = 2;
+const PAUSES_IN_WINDOW: usize = 3;
 /// The most confidence that slack gives: too little to start a label.
 const HOLDING: f32 = 0.4;
 
@@ -128,10 +130,12 @@ impl TrajectoryWindow {
         for (score, &value) in scores.iter_mut().zip(verdict.values) {
             *score = Score { value, confidence: 0.0, bound: false };
         }
-        if let Some(seen @ Sighting { class, .. }) =
-            self.passed.and_then(|(class, _)| verdict.sighting(class))
-        {
-            scores[class].confidence =
+        if let Some((class, left)) = &mut self.passed {
+            if !verdict.moves_enough(*class) {
+                *left = (*left).min(model.live.window / PAUSES_IN_WINDOW);
+            }
+            let seen = verdict.sighting(*class);
+            scores[*class].confidence =
                 model.gate.confidence(Sighting { fit: seen.fit + SLACK, ..seen }).min(HOLDING);
         }
         if let Some(seen @ Sighting { class, .. }) = verdict.leader() {

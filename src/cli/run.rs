@@ -48,7 +48,7 @@ pub struct Args {
     /// The confidence at which a label starts, in place of the model's; may be repeated
     #[arg(long, value_name = "LABEL=CONFIDENCE", value_parser = parse_threshold)]
     threshold: Vec<(String, f32)>,
-    /// Recogniser threads [default: one a core]
+    /// Recogniser threads [default: one a core, and at most 8 for live streams]
     #[arg(long, value_name = "COUNT")]
     threads: Option<usize>,
     #[command(flatten, next_help_heading = "Reading frames")]

@@ -15,6 +15,9 @@ use crate::formats::{Decoder, ReadOptions};
 use crate::skeleton::Camera;
 use crate::transport::Endpoint;
 
+/// The most threads that live streams get unasked. Each wakes for every heartbeat, also when idle.
+const LIVE_THREADS: usize = 8;
+
 /// Why settings cannot be used.
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -141,7 +144,9 @@ pub struct Config {
     pub(super) http: Option<SocketAddr>,
     pub(super) http_hosts: Vec<String>,
     pub(super) scores: bool,
+    /// For recordings.
     pub(super) threads: usize,
+    pub(super) live_threads: usize,
     pub(super) inputs: Vec<Input>,
     pub(super) outputs: Vec<Output>,
     pub(super) thresholds: BTreeMap<String, f32>,
@@ -174,6 +179,7 @@ impl TryFrom<Settings> for Config {
             http_hosts: typed.http_hosts,
             scores: typed.scores,
             threads,
+            live_threads: typed.threads.unwrap_or(threads.min(LIVE_THREADS)),
             inputs,
             outputs: typed.outputs.into_iter().map(Output::new).try_collect()?,
             thresholds: typed.thresholds,

@@ -64,10 +64,10 @@ impl<'a> Ingest<'a> {
         }
     }
 
-    /// Runs until the daemon halts.
+    /// Runs until the daemon halts, and what it has received is passed on.
     pub(super) fn run(mut self, mut socket: Subscriber) {
         let (mut turns, mut next_tidy) = (0_u64, Instant::now());
-        while !self.shared.is_halted() {
+        while !(self.shared.is_halted() && self.backlog.is_empty()) {
             if self.backlog.is_empty() {
                 socket.recv(POLL).into_iter().for_each(|message| self.admit(message));
             }
@@ -75,7 +75,7 @@ impl<'a> Ingest<'a> {
             let Some(turn) = self.backlog.pop(now) else { continue };
             self.serve(turn);
             turns += 1;
-            if turns.is_multiple_of(EMPTY_EVERY) {
+            if turns.is_multiple_of(EMPTY_EVERY) && !self.shared.is_halted() {
                 std::iter::from_fn(|| socket.recv(Duration::ZERO))
                     .take(EMPTY_AT_ONCE)
                     .for_each(|it| self.admit(it));

@@ -31,7 +31,9 @@ pub(super) struct Shared {
     pub outlet: Outlet,
     pub census: Census,
     pub limits: Limits,
+    /// For recordings.
     pub threads: usize,
+    pub live_threads: usize,
     /// The work that a frame gets when there is time.
     pub pace: Pace,
     /// Disconnects when the daemon halts.
@@ -71,11 +73,12 @@ impl Daemon {
         let status = Arc::new(Status::new(model, inputs, sinks.iter().filter_map(Sink::status).collect()));
         let (halt, halted) = bounded(0);
         let shared = Arc::new(Shared {
-            outlet: Outlet::new(sinks, config.threads, status.clone()),
+            outlet: Outlet::new(sinks, config.live_threads, status.clone()),
             status,
             census: Census::default(),
             limits: config.limits,
             threads: config.threads,
+            live_threads: config.live_threads,
             pace: if config.scores { Pace::Report } else { Pace::Decide },
             halt: halted,
             halted: AtomicBool::new(false),
@@ -103,7 +106,7 @@ impl Daemon {
     }
 
     fn start_live(&mut self, inputs: Vec<(Arc<Feed>, Subscriber)>) -> Result<(), Error> {
-        let threads = if inputs.is_empty() { 0 } else { self.shared.threads };
+        let threads = if inputs.is_empty() { 0 } else { self.shared.live_threads };
         let (workers, inboxes): (Vec<_>, Vec<_>) = (0..threads).map(|_| bounded(INBOX)).unzip();
         for (index, inbox) in inboxes.into_iter().enumerate() {
             self.spawn(Role::Pipeline, format!("recognise {index}"), move |shared| {

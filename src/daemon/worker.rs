@@ -68,7 +68,7 @@ impl<'a> Worker<'a> {
             streams: HashMap::new(),
             backlog: Backlog::new(
                 Duration::from_secs_f64(shared.limits.burst),
-                BACKLOG_BYTES / shared.threads,
+                BACKLOG_BYTES / shared.live_threads,
             ),
             events: Vec::new(),
         }

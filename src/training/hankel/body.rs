@@ -1,5 +1,7 @@
 //! The reference body: which joints count, and how long their bones are.
 
+use itertools::Itertools;
+
 use super::quantile;
 use crate::recognizer::hankel::{Link, Normaliser};
 use crate::skeleton::{Dims, Point, Pose, bones, is_face_detail};
@@ -54,6 +56,10 @@ fn dependable_joints(corpus: &Corpus) -> Result<Vec<usize>, TrainError> {
     }
     let present =
         |&joint: &usize| seen.iter().all(|(all, counts)| counts[joint] as f64 >= PRESENCE * *all as f64);
+    let lacking = (0..names.len()).filter(|joint| !present(joint)).map(|joint| &names[joint]).join(", ");
+    if !lacking.is_empty() {
+        log::warn!("left out, because a label lacks them in over half of its frames: {lacking}");
+    }
     let (face, body): (Vec<_>, Vec<_>) =
         (0..names.len()).filter(present).partition(|&joint| is_face_detail(&names[joint]));
     [body, face]

@@ -47,7 +47,9 @@ def test_one_kernel_matrix_for_all_folds_gives_what_training_on_a_fold_gives(
     model, rows = held_out("precog", *flags.split())
     every = [line.split(",") for line in (data / "precog/labels.csv").read_text().splitlines()[1:]]
     answers = gramline("classify", "--model", model, data / "precog").splitlines()
-    tested = [(row, json.loads(a)) for row, a in zip(every, answers, strict=True) if row[1] == rows[0]["subject"]]
+    tested = [
+        (row, json.loads(a)) for row, a in zip(every, answers, strict=True) if row[1] == rows[0]["subject"]
+    ]
     right = sum(answer["label"] == row[2] for row, answer in tested)
 
     splits = tmp_path / "splits.txt"

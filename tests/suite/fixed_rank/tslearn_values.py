@@ -1,6 +1,6 @@
 """Writes tslearn_values.json: random trajectories, and tslearn 0.11's GAK and DTW between them.
 
-    pip install tslearn==0.11.0 && python tests/suite/fixed_rank/tslearn_values.py
+pip install tslearn==0.11.0 && python tests/suite/fixed_rank/tslearn_values.py
 """
 
 import json

@@ -1,7 +1,7 @@
 //! Frames in, events out. It knows nothing of sockets, files, threads or clocks.
 
 pub mod auto;
-mod decider;
+pub(crate) mod decider;
 mod event;
 pub mod hankel;
 mod model;

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Score;
 use super::auto::AutoModel;
+use super::decider::Rule;
 use super::hankel::HankelModel;
 use super::trajectory::TrajectoryModel;
 use crate::skeleton::{Clip, Rig};
@@ -75,6 +76,15 @@ impl Model {
             Classifier::Hankel(model) => model.classify(clip),
             Classifier::Trajectory(model) => model.classify(clip),
         }
+    }
+
+    /// When each label starts and ends.
+    pub(super) fn rules(&self) -> Vec<Rule> {
+        let rule = |(label, &threshold)| match &self.classifier {
+            Classifier::Auto(model) => model.rule(label, threshold),
+            _ => Rule::plain(threshold),
+        };
+        self.thresholds.iter().enumerate().map(rule).collect()
     }
 
     /// The method's settings and calibration, by name, for people to read.

@@ -76,7 +76,7 @@ impl Watcher {
         let resampler = Resampler::new(model.rate);
         let scores = vec![Score::default(); model.labels.len()];
         let missing = vec![false; model.rig.joints.len()];
-        let decider = Decider::default();
+        let decider = Decider::new(model.rules());
         Self {
             resampler,
             state: State { model, window, decider, scores, scored: false, missing, since: 0.0 },
@@ -134,7 +134,7 @@ impl State {
         if pace == Pace::Report {
             emit(EventKind::Scores { labels: self.model.labels.clone(), scores: self.scores.clone() });
         }
-        let change = self.decider.decide(t, &self.scores, &self.model.thresholds);
+        let change = self.decider.decide(t, &self.scores);
         if let Some(label) = change.ended {
             emit(self.end(label, EndReason::Finished));
         }
@@ -150,7 +150,7 @@ impl State {
     }
 
     fn abandon(&mut self, reason: EndReason) -> Option<EventKind> {
-        std::mem::take(&mut self.decider).active().map(|label| self.end(label, reason))
+        self.decider.clear().map(|label| self.end(label, reason))
     }
 
     fn forget(&mut self, reason: EndReason) -> Option<EventKind> {

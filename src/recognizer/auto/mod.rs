@@ -1,54 +1,117 @@
-//! The auto method.
-#![allow(unused_variables, dead_code)]
+//! The default recogniser.
+//!
+//! A pose is redrawn as a [figure](figure) on a standard body. Hankel [Gram matrices](gram) of each
+//! arm, of the legs and trunk, and of the whole body say how it has lately moved, and aligned
+//! [segments] of the training takes say where in a gesture it is. Each class has one centre among
+//! those [features], which scores the window. The [class]'s gate then takes away the score of a
+//! posture that its takes never came near, and what is left is gathered over a few decisions.
 
+pub(crate) mod class;
+pub(crate) mod clip;
+pub(crate) mod features;
+pub(crate) mod figure;
+pub(crate) mod gram;
+pub(crate) mod linear;
+mod past;
+pub(crate) mod segments;
+pub(crate) mod window;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Method, Score};
-use crate::skeleton::{Clip, Point, Rig};
+use self::class::{Calibration, Class};
+use self::clip::{ClipScorer, Sketch};
+use self::features::{Features, project, stride};
+use self::figure::{Build, Drafter};
+use self::gram::{COMPONENTS, Components};
+use self::linear::Linear;
+pub(crate) use self::window::AutoWindow;
+use super::Score;
+use super::decider::Rule;
+use crate::skeleton::{Clip, Resampler, Rig};
 
-/// What the method learned.
+/// What the default recogniser learned.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct AutoModel {}
+pub struct AutoModel {
+    pub(crate) rate: f64,
+    pub(crate) build: Build,
+    /// From a figure to its components.
+    pub(crate) lens: Linear,
+    pub(crate) live: LiveScorer,
+    pub(crate) clips: ClipScorer,
+}
+
+/// Scores the windows of a stream. It has no classes in a model that was trained for clips only.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct LiveScorer {
+    pub features: Features,
+    /// From the features to each class's score: about 1 in a performance, and 0 outside one.
+    pub centres: Linear,
+    pub classes: Vec<Class>,
+    pub calibration: Calibration,
+}
+
+/// The components of a clip's figures, drawn from that clip alone.
+pub(crate) fn components_of(clip: Clip<'_>, build: &Build, lens: &Linear, rate: f64) -> Vec<Components> {
+    let mut drafter = Drafter::new(build, rate);
+    let stretches = Resampler::stretches(clip, rate);
+    let poses = stretches.iter().flat_map(|stretch| &stretch.poses);
+    poses.filter_map(|pose| Some(project(lens, drafter.draw(build, pose)?))).collect()
+}
+
+/// The event rule of a class whose evidence starts it at `level`, in the unit that `scale` gives.
+pub(crate) fn rule(class: &Class, level: f32, scale: impl Fn(f32) -> f32) -> Rule {
+    let (release, patience) = if class.sustained { (0.4f32, 0.2f32 as f64) } else { (0.5f32, 0.1f32 as f64) };
+    let rest = if class.sustained { 0.0 } else { 0.7f32 as f64 * class.duration };
+    Rule { threshold: scale(level), release: scale(release * level), dwell: 0.0, patience, rest }
+}
 
 impl AutoModel {
-    pub(super) fn method(&self) -> Method {
-        todo!()
+    pub(super) fn classify(&self, clip: Clip<'_>) -> Option<Vec<Score>> {
+        let components = components_of(clip, &self.build, &self.lens, self.rate);
+        if components.is_empty() {
+            return None;
+        }
+        let values = self.clips.score(Sketch::of(&components, &self.clips.views, stride(self.rate)));
+        let score = |value: f32| Score { value, confidence: value.clamp(0.0, 1.0), bound: false };
+        Some(values.into_iter().map(|value| score(if value.is_finite() { value } else { 0.0 })).collect())
     }
 
-    pub(super) fn classify(&self, clip: Clip<'_>) -> Option<Vec<Score>> {
-        todo!()
+    /// The event rule of a label that is to start at this confidence.
+    pub(super) fn rule(&self, label: usize, threshold: f32) -> Rule {
+        let Some(class) = self.live.classes.get(label) else { return Rule::plain(threshold) };
+        let calibration = &self.live.calibration;
+        let usual = rule(class, calibration.level, |evidence| calibration.confidence(evidence));
+        Rule { threshold, release: usual.release.min(0.9 * threshold), ..usual }
     }
 
     pub(super) fn settings(&self) -> Vec<(&'static str, String)> {
-        todo!()
+        let LiveScorer { features, classes, calibration, .. } = &self.live;
+        let seconds = |poses: usize| format!("{:.2} s", poses as f64 / self.rate);
+        let kind = |class: &Class| match (class.sustained, class.gate.activity > 0.0) {
+            (_, false) => "held".to_owned(),
+            (true, true) => "repeated".to_owned(),
+            (false, true) => format!("{:.1} s", class.duration),
+        };
+        vec![
+            ("windows", features.views.iter().map(|view| seconds(view.reach())).dedup().join(", ")),
+            ("trajectory segments", features.segments.len().to_string()),
+            ("takes kept for clips", self.clips.takes.len().to_string()),
+            ("gestures", classes.iter().map(kind).join(", ")),
+            ("evidence needed", format!("{:.2}", calibration.level)),
+        ]
     }
 
     pub(super) fn check(&self, rig: &Rig, classes: usize) -> Result<(), String> {
-        todo!()
-    }
-}
-
-/// One person's sliding state.
-pub(crate) struct AutoWindow {}
-
-impl AutoWindow {
-    pub(crate) fn new(model: &AutoModel) -> Self {
-        todo!()
-    }
-
-    /// Takes the next pose, at the model's rate. Short gaps are already bridged.
-    pub(crate) fn push(&mut self, model: &AutoModel, pose: &[Option<Point>]) {
-        todo!()
-    }
-
-    /// Scores the window. Returns how many poses ago the best class's evidence began, or
-    /// `None` to abstain (too few poses, joints missing).
-    pub(crate) fn score(&mut self, model: &AutoModel, scores: &mut [Score]) -> Option<usize> {
-        todo!()
-    }
-
-    /// Forgets the poses, after a break in the stream.
-    pub(crate) fn clear(&mut self) {
-        todo!()
+        let LiveScorer { features, centres, classes: live, calibration } = &self.live;
+        let joints = rig.joints.len();
+        let require = |sound: bool, part: &str| sound.then_some(()).ok_or(format!("its {part} is unsound"));
+        require((1.0..=1000.0).contains(&self.rate), "rate")?;
+        require(self.build.is_sound(joints), "standard body")?;
+        require(self.lens.outputs() <= COMPONENTS && self.lens.is_sound(self.build.width()), "projection")?;
+        require(self.clips.is_sound(classes), "clip classifier")?;
+        require(features.is_sound() && centres.is_sound(features.len()), "window")?;
+        require(live.len() == centres.outputs() && [0, classes].contains(&live.len()), "list of classes")?;
+        require(live.iter().all(|class| class.is_sound(joints)) && calibration.is_sound(), "calibration")
     }
 }

@@ -50,7 +50,7 @@ def check(starts, label, spans):
 def test_a_taught_gesture_is_recognised_without_a_restart(session, spawn, free_endpoint, context, tmp_path):
     def teach(label, lesson):
         camera = Camera(context)
-        teaching = spawn("teach", label, "--input", camera.endpoint, cwd=tmp_path)
+        teaching = spawn("teach", label, "--input", camera.endpoint, "--countdown", 2, cwd=tmp_path)
         camera.await_subscriber()
         camera.replay(lesson, speed=30)
         assert teaching.wait(timeout=60) == 0, teaching.log()

@@ -61,7 +61,7 @@ impl Daemon {
         let mut file = config.model.map(|path| ModelFile::new(path, config.thresholds.clone()));
         let model = match &mut file {
             Some(file) => file.load()?,
-            None => with_thresholds(builtin_model(), &config.thresholds)?,
+            None => with_thresholds(crate::signaller::builtin_model(), &config.thresholds)?,
         };
         let listener = config.http.map(listen).transpose()?;
         let feeds: Vec<_> = config.inputs.into_iter().map(open).try_collect()?;
@@ -197,10 +197,6 @@ impl Drop for Daemon {
     fn drop(&mut self) {
         self.halt();
     }
-}
-
-fn builtin_model() -> Arc<crate::recognizer::Model> {
-    todo!("give --model")
 }
 
 fn listen(address: SocketAddr) -> Result<(TcpListener, SocketAddr), Error> {

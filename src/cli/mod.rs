@@ -95,7 +95,7 @@ fn usage(message: impl ToString) -> anyhow::Error {
 fn model_or_built_in(file: Option<&Path>) -> anyhow::Result<Arc<Model>> {
     match file {
         Some(file) => Ok(Arc::new(load_model(file)?)),
-        None => Err(usage("name a model")),
+        None => Ok(crate::signaller::builtin_model()),
     }
 }
 

@@ -115,3 +115,10 @@ fn a_failed_training_leaves_the_files_as_they_were() {
     command(folder.path(), "train . -o model").fails(1, "no usable take");
     assert_eq!(fs::read_to_string(folder.path().join("model")).unwrap(), "the old model");
 }
+
+#[test]
+fn without_a_model_the_built_in_one_answers() {
+    let folder = simulated_dataset(1);
+    assert_eq!(command(folder.path(), "classify .").succeeds().json_lines()[2]["label"], "wave_off");
+    assert!(command(folder.path(), "inspect").succeeds().stdout.contains("have_command"));
+}

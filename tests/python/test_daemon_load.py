@@ -5,6 +5,7 @@ import json
 import random
 import time
 from collections import Counter
+from urllib.request import ProxyHandler, build_opener
 
 import msgpack
 import zmq
@@ -56,7 +57,12 @@ def mixed(performances, seed=1):
             yield next(next(lanes))
 
 
-def test_a_million_mixed_messages(data, table_frames, spawn, free_endpoint, context, tmp_path):
+def metric(port, name):
+    with build_opener(ProxyHandler({})).open(f"http://127.0.0.1:{port}/metrics") as page:
+        return sum(int(line.split()[-1]) for line in page if line.startswith(f"gramline_{name}".encode()))
+
+
+def test_a_million_mixed_messages(data, table_frames, spawn, free_endpoint, free_port, context, tmp_path):
     clips = [min((data / "uav-gesture").glob(f"*_{name}_*")) for name in ("hover", "land", "moveUpward")]
     messages = mixed([templates(table_frames(clip, "coco-18")[:110]) for clip in clips])
     source, sink, config = free_endpoint(), free_endpoint(), tmp_path / "gramline.toml"
@@ -65,7 +71,8 @@ def test_a_million_mixed_messages(data, table_frames, spawn, free_endpoint, cont
         "[[output]]\nsink = 'events.jsonl'\ntypes = ['start', 'end']\n"
     )
     began = time.monotonic()
-    daemon = spawn("run", "--config", config, "--input", source)
+    port = free_port()
+    daemon = spawn("run", "--config", config, "--input", source, "--http", port)
     stalled = context.socket(zmq.SUB)
     stalled.rcvhwm = 1
     stalled.subscribe(b"")
@@ -82,6 +89,12 @@ def test_a_million_mixed_messages(data, table_frames, spawn, free_endpoint, cont
             for message in itertools.islice(messages, MESSAGES // RESTARTS):
                 publisher.send(message)
         memory.append(daemon.memory())
+    while metric(port, "streams "):
+        assert time.monotonic() < began + 600, "the streams were not forgotten"
+        time.sleep(0.2)
+    assert metric(port, "input_messages_total") == MESSAGES
+    assert 0.05 * MESSAGES < metric(port, "input_bad_total") <= 0.1 * MESSAGES
+    assert metric(port, "output_faults_total") > 0
     assert daemon.stop() == 0
     seconds = time.monotonic() - began
 

@@ -2,6 +2,7 @@
 
 mod endpoints;
 mod guard;
+mod recordings;
 mod sockets;
 
 /// One ZMTP frame. Flags: 1 more parts, 4 a command.

@@ -1,0 +1,86 @@
+//! Joins the daemon's events, the rules and the drone.
+
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant, SystemTime};
+
+use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
+
+use super::helm::{Helm, Readiness, TICK};
+use super::{Config, Drone, Machine, Order};
+use crate::formats::{HEARTBEAT_TOPIC, decode_event};
+use crate::transport::{self, Subscriber};
+
+/// While nobody has control, the reason is logged at most this often.
+const LOG_EVERY: Duration = Duration::from_secs(1);
+
+/// Why the pilot stopped unasked.
+#[derive(Debug, thiserror::Error)]
+pub enum FlightError {
+    /// The daemon's endpoint cannot be used.
+    #[error(transparent)]
+    Input(#[from] transport::Error),
+    /// The thread that talks to the drone panicked.
+    #[error("the link to the drone has failed")]
+    Link,
+}
+
+/// Steers the drone by the daemon's events until `stop` disconnects. However it ends, also by a panic, a
+/// drone that was being steered is told to hover.
+pub fn fly(config: Config, drone: Box<dyn Drone>, stop: &Receiver<()>) -> Result<(), FlightError> {
+    let [start, end, lost] = ["start", "end", "lost"].map(|kind| format!("{kind}/{}/", config.stream));
+    let events = Subscriber::open(&config.settings.input, &[HEARTBEAT_TOPIC, &start, &end, &lost])?;
+    let epoch = Instant::now();
+    let readiness = Mutex::new(Err("the link to the drone is starting"));
+    let (reporter, reports) = bounded(16);
+    std::thread::scope(|scope| {
+        // Without a buffer, so that no old order waits behind a newer one.
+        let (orders, received) = bounded(0);
+        let helm = scope.spawn(|| Helm::new(drone, epoch).run(received, &readiness, &reporter));
+        Flight { machine: Machine::new(config), events, epoch, orders, readiness: &readiness }
+            .run(stop, &reports);
+        helm.join().map_err(|_| FlightError::Link)
+    })
+}
+
+struct Flight<'a> {
+    machine: Machine,
+    events: Subscriber,
+    epoch: Instant,
+    /// Dropping it stops the helm.
+    orders: Sender<Order>,
+    readiness: &'a Readiness,
+}
+
+impl Flight<'_> {
+    fn run(mut self, stop: &Receiver<()>, reports: &Receiver<String>) {
+        let (mut logged, mut quiet_until) = (String::new(), self.epoch);
+        let (mut last_order, mut warned) = (Order::Idle, false);
+        while stop.try_recv() == Err(TryRecvError::Empty) {
+            let payload = self.events.recv(TICK).and_then(|mut message| message.parts.pop());
+            let now = self.epoch.elapsed().as_secs_f64();
+            let heard = payload.map(|payload| decode_event(&payload));
+            if let Some(Ok((notice, stamp))) = &heard {
+                let unix = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
+                self.machine.hear(now, unix, notice, *stamp);
+            }
+            let ready = *self.readiness.lock().unwrap_or_else(PoisonError::into_inner);
+            let order = self.machine.steer(now, ready);
+            if self.orders.send(order).is_err() {
+                return;
+            }
+
+            // Logging may block, so it comes after the order.
+            let was_idle = std::mem::replace(&mut last_order, order) == Order::Idle;
+            let may_wait = was_idle && order == Order::Idle && Instant::now() < quiet_until;
+            if self.machine.status() != logged && !may_wait {
+                (logged, quiet_until) = (self.machine.status().to_owned(), Instant::now() + LOG_EVERY);
+                log::info!("{logged}");
+            }
+            reports.try_iter().for_each(|line| log::warn!("{line}"));
+            if let (Some(Err(error)), false) = (heard, warned) {
+                log::warn!("ignoring messages that are not the daemon's events: {error}");
+                warned = true;
+            }
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Who is in the pilot's stream, what they signal, and how old that knowledge is.
+//!
+//! Heartbeats say what is active, so a missed event is made good by the next one. Events only bring the
+//! news sooner. Times are seconds on the pilot's own steady clock.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::Config;
+use crate::formats::{Heartbeat, Notice, Stamp, StreamStatus, limits};
+use crate::recognizer::{Event, EventKind};
+use crate::skeleton::PersonId;
+
+/// The seconds after which what the camera saw is too old to move by. It leaves a tenth of a second to
+/// get the word to the drone within half a second.
+pub const STALE: f64 = 0.4;
+
+/// A label that is being performed.
+#[derive(Debug)]
+pub(super) struct Signal {
+    pub(super) label: Arc<str>,
+    /// When we first heard of this performance.
+    pub(super) began: f64,
+    /// Since when it has been seen without a break.
+    pub(super) unbroken: f64,
+}
+
+#[derive(Debug)]
+pub(super) struct Person {
+    /// When the camera last saw them anew.
+    pub(super) seen: f64,
+    pub(super) signal: Option<Signal>,
+}
+
+impl Person {
+    const UNSEEN: Self = Self { seen: f64::NEG_INFINITY, signal: None };
+
+    pub(super) fn is_fresh(&self, now: f64) -> bool {
+        now < self.seen + STALE
+    }
+
+    /// The seconds for which the camera has seen this label without a break. Waiting adds nothing to it.
+    pub(super) fn held(&self, label: &str) -> Option<f64> {
+        let signal = self.signal.as_ref().filter(|signal| &*signal.label == label)?;
+        Some(self.seen - signal.unbroken)
+    }
+
+    pub(super) fn break_hold(&mut self, now: f64) {
+        if let Some(signal) = &mut self.signal {
+            signal.unbroken = now;
+        }
+    }
+
+    fn begin(&mut self, label: Option<&Arc<str>>, now: f64) {
+        self.signal = label.map(|label| Signal { label: label.clone(), began: now, unbroken: now });
+    }
+}
+
+/// How late things are that carry another clock's time. The least difference of the clocks is on time.
+#[derive(Debug, Default)]
+struct Lateness {
+    /// When it was last updated, and the least difference.
+    least: Option<(f64, f64)>,
+}
+
+impl Lateness {
+    fn of(&mut self, ours: f64, theirs: f64, drift: f64) -> f64 {
+        let difference = ours - theirs;
+        let allowed = self.least.map(|(then, least)| least + drift * (ours - then).max(0.0));
+        let least = allowed.map_or(difference, |allowed| allowed.min(difference));
+        self.least = Some((ours, least));
+        difference - least
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Scene {
+    pub(super) people: BTreeMap<PersonId, Person>,
+    run: Option<String>,
+    seq: Option<u64>,
+    /// When the last heartbeat came, how late it was, and whether it named our stream.
+    pulse: Option<(f64, f64, bool)>,
+    messages: Lateness,
+    frames: Lateness,
+    newest_frame: Option<f64>,
+}
+
+impl Scene {
+    /// Takes in a message, and says whether it shows that the daemon or the camera has started again.
+    pub(super) fn hear(
+        &mut self,
+        config: &Config,
+        now: f64,
+        unix: f64,
+        notice: &Notice,
+        stamp: Stamp,
+    ) -> bool {
+        let new_run = match notice {
+            Notice::Heartbeat(heartbeat) => {
+                let t = stream_in(heartbeat, config).and_then(|stream| stream.t);
+                self.run.as_ref().is_some_and(|run| *run != heartbeat.run)
+                    || (t.is_some() && t < self.newest_frame)
+            }
+            _ => false,
+        };
+        // A gap is no fault, since we subscribe to part of the messages. A step back is another daemon.
+        let restarted = new_run || self.seq.is_some_and(|seq| stamp.seq <= seq);
+        if restarted {
+            *self = Self::default();
+        }
+        self.seq = Some(stamp.seq);
+        match notice {
+            Notice::Heartbeat(heartbeat) => {
+                let late = if config.settings.same_clock {
+                    (unix - stamp.sent).abs()
+                } else {
+                    self.messages.of(now, stamp.sent, config.settings.drift)
+                };
+                self.heartbeat(config, now, late, heartbeat);
+            }
+            Notice::Event { stream, event } if **stream == *config.stream => self.event(now, event),
+            _ => {}
+        }
+        restarted
+    }
+
+    fn heartbeat(&mut self, config: &Config, now: f64, late: f64, heartbeat: &Heartbeat) {
+        let stream = stream_in(heartbeat, config);
+        self.run = Some(heartbeat.run.clone());
+        self.pulse = Some((now, late, stream.is_some()));
+        let mut before = std::mem::take(&mut self.people);
+
+        // Our own measure of a frozen or lagging publisher, beside the daemon's ages.
+        self.newest_frame = stream.and_then(|stream| stream.t);
+        if self.newest_frame.is_none() {
+            self.frames = Lateness::default();
+        }
+        let lag = self.newest_frame.map_or(0.0, |t| self.frames.of(now, t, config.settings.drift));
+
+        let Some(stream) = stream else { return };
+        for status in &stream.people {
+            let mut person = before.remove(&status.person).unwrap_or(Person::UNSEEN);
+            if !person.is_fresh(now) {
+                person.break_hold(now);
+            }
+            person.seen = now - lag.max(late + status.age.max(stream.age).max(0.0));
+            if person.signal.as_ref().map(|signal| &signal.label) != status.active.as_ref() {
+                person.begin(status.active.as_ref(), now);
+            }
+            self.people.insert(status.person.clone(), person);
+        }
+    }
+
+    /// An event never makes a person fresh, so a late one moves nothing: the heartbeat before it was late too.
+    fn event(&mut self, now: f64, event: &Event) {
+        let has_room = self.people.len() < 2 * limits::PEOPLE;
+        match (&event.kind, &event.person) {
+            (EventKind::Start { label, .. }, Some(id)) if has_room || self.people.contains_key(id) => {
+                self.people.entry(id.clone()).or_insert(Person::UNSEEN).begin(Some(label), now);
+            }
+            (EventKind::End { .. }, Some(id)) => {
+                self.people.entry(id.clone()).and_modify(|person| person.signal = None);
+            }
+            (EventKind::Lost { .. }, Some(id)) => drop(self.people.remove(id)),
+            (EventKind::Lost { .. }, None) => self.people.clear(),
+            _ => {}
+        }
+    }
+
+    /// Why nothing fresh is known of anybody, if that is so.
+    pub(super) fn trouble(&self, now: f64) -> Option<&'static str> {
+        match self.pulse {
+            Some((_, late, _)) if late >= STALE => {
+                Some("the daemon's heartbeats are late, or its clock differs from ours (see same_clock)")
+            }
+            Some((at, _, false)) if now < at + STALE => Some("the daemon has no stream of that name"),
+            Some((at, _, true)) if now < at + STALE => {
+                let stale = !self.people.values().any(|person| person.is_fresh(now));
+                stale.then_some(if self.people.is_empty() {
+                    "nobody is in view"
+                } else {
+                    "the camera's frames are frozen or late"
+                })
+            }
+            _ => Some("no heartbeats come from the daemon"),
+        }
+    }
+}
+
+fn stream_in<'a>(heartbeat: &'a Heartbeat, config: &Config) -> Option<&'a StreamStatus> {
+    heartbeat.streams.iter().find(|stream| *stream.stream == *config.stream)
+}

@@ -1,0 +1,88 @@
+//! The threads around the rules, with a drone that only takes notes.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::SystemTime;
+
+use gramline::formats::{HEARTBEAT_TOPIC, Stamp, encode_heartbeat};
+use gramline::pilot::{Drone, FlightError, Settings, Velocity, fly};
+use gramline::transport::Publisher;
+
+use super::{heartbeat, settings};
+use crate::support::{Run, eventually, gramline};
+
+#[derive(Clone, Default)]
+struct Notebook {
+    last: Arc<Mutex<Option<Velocity>>>,
+    panics_in_a_move: Arc<AtomicBool>,
+    has_moved: Arc<AtomicBool>,
+}
+
+impl Drone for Notebook {
+    fn poll(&mut self, _now: f64, _news: &mut Vec<String>) -> Result<(), &'static str> {
+        assert!(!(self.panics_in_a_move.load(SeqCst) && self.has_moved.load(SeqCst)), "a fault in the link");
+        Ok(())
+    }
+
+    fn steer(&mut self, _now: f64, velocity: Option<Velocity>) {
+        if let Some(velocity) = velocity {
+            *self.last.lock().unwrap() = Some(velocity);
+            self.has_moved.fetch_or(velocity != Velocity::HOVER, SeqCst);
+        }
+    }
+
+    fn land(&mut self, _now: f64) {
+        unreachable!("nobody signals a landing");
+    }
+}
+
+/// Takes control and signals a climb until the drone has moved, and then stops the pilot.
+fn fly_until_it_moves(drone: &Notebook) -> Result<(), FlightError> {
+    let daemon = Publisher::bind(&"tcp://127.0.0.1:0".parse().unwrap()).unwrap();
+    let config = Settings { input: daemon.endpoint().clone(), take_hold: 0.5, ..settings() }.check().unwrap();
+    let (stopper, stop) = crossbeam_channel::bounded(0);
+    let link = Box::new(drone.clone());
+    let pilot = thread::spawn(move || fly(config, link, &stop));
+    let mut seq = 0;
+    eventually("the drone moves", || {
+        seq += 1;
+        let label = if seq % 50 < 40 { "have_command" } else { "move_upward" };
+        let (sent, mut payload) = (SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64(), Vec::new());
+        encode_heartbeat(&heartbeat(0, sent, 0.0, &[label]), Stamp { seq, sent }, &mut payload);
+        daemon.send(HEARTBEAT_TOPIC, payload).unwrap();
+        drone.has_moved.load(SeqCst).then_some(())
+    });
+    if drone.panics_in_a_move.load(SeqCst) {
+        eventually("the pilot gives up by itself", || pilot.is_finished().then_some(()));
+    }
+    drop(stopper);
+    pilot.join().unwrap()
+}
+
+#[test]
+fn the_last_word_on_stopping_is_hover() {
+    let drone = Notebook::default();
+    fly_until_it_moves(&drone).unwrap();
+    assert_eq!(*drone.last.lock().unwrap(), Some(Velocity::HOVER));
+}
+
+#[test]
+fn the_last_word_after_a_panic_is_hover() {
+    let drone = Notebook { panics_in_a_move: Arc::new(true.into()), ..Notebook::default() };
+    assert!(matches!(fly_until_it_moves(&drone), Err(FlightError::Link)));
+    assert_eq!(*drone.last.lock().unwrap(), Some(Velocity::HOVER));
+}
+
+#[test]
+fn a_wrong_call_is_named_before_anything_is_sent() {
+    gramline(["pilot", "--stream", "cam0"]).fails(2, "`faces`");
+    gramline(["pilot", "--faces", "away"]).fails(2, "`stream`");
+    gramline(["pilot", "--drone", "tello"]).fails(2, "tello:HOST:PORT");
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (text, words) in [("sped = 1", "sped"), ("[commands]\nhover = \"takeoff\"", "takeoff")] {
+        std::fs::write(&file, text).unwrap();
+        gramline(["pilot", "--config"]).arg(file.path()).fails(2, words);
+    }
+}

@@ -19,7 +19,7 @@ import zmq
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENT = "[limits]\nburst = 600\nlost_after = 600\n"
-VIDEO_FRAMES, VIDEO_FPS = 24, 15
+VIDEO_FRAMES, VIDEO_FPS = 54, 15
 
 
 @pytest.fixture
@@ -123,13 +123,14 @@ def task_file(folder):
     return folder / "pose.task"
 
 
-def test_the_daemon_follows_the_person_whom_mediapipe_finds(example, daemon, video):
+def test_the_daemon_labels_the_person_whom_mediapipe_finds(example, daemon, video):
     publisher = example("publish_mediapipe.py", video, "--to", daemon.source, "--stream", "door")
     assert len(followed(daemon, "door")) == 1
     daemon.until(
         lambda event: any(s["t"] > (VIDEO_FRAMES - 1.5) / VIDEO_FPS for s in event.get("streams", []))
     )
     assert publisher.wait(60) == 0
+    assert "hover" in [event["label"] for event in daemon.events if event["type"] == "start"]
     assert "warning" not in daemon.process.log()
 
 
@@ -139,8 +140,8 @@ def test_mediapipe_frames_are_in_square_pixels(example, context, free_endpoint, 
     flags = ["--model", task_file(tmp_path)] if from_file else []
     example("publish_mediapipe.py", video, "--to", endpoint, *flags)
     socket = listen(context, endpoint)
-    frames = [receive(socket)[1] for _ in range(VIDEO_FRAMES)]
-    assert [frame["t"] for frame in frames] == pytest.approx(np.arange(VIDEO_FRAMES) / VIDEO_FPS, abs=1e-3)
+    frames = [receive(socket)[1] for _ in range(18)]
+    assert [frame["t"] for frame in frames] == pytest.approx(np.arange(18) / VIDEO_FPS, abs=1e-3)
     left_wrist, right_wrist = frames[-1]["people"][0]["joints"][15:17]
     assert math.dist(left_wrist, (640 + 62 + 190, 210)) < 30
     assert math.dist(right_wrist, (640 - 62 - 190, 210)) < 30

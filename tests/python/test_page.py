@@ -61,7 +61,7 @@ def model(gramline, tmp_path_factory):
         rows.append([f"{take}.jsonl", take // 3, gesture])
     with (folder / "labels.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
-    gramline("train", folder, "-o", folder / "model")
+    gramline("train", folder, "-o", folder / "model", "--method", "jbld")
     return folder / "model"
 
 

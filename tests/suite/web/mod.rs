@@ -3,6 +3,7 @@
 use std::io::{Read, Write};
 use std::net::TcpStream;
 use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 use gramline::formats::{Encoding, encode_frame};
 use gramline::signaller::{Action, Signal, Signaller, Stage};
@@ -65,11 +66,15 @@ impl Served {
 
     fn publish(&self, stream: &str, frames: &[Frame]) {
         for frame in frames {
-            let mut payload = Vec::new();
-            encode_frame(frame, Some(stream), Encoding::Json, &mut payload);
             assert!(self.camera.wait_until_ready(PATIENCE));
-            self.camera.send("", payload).unwrap();
+            self.send(stream, frame);
         }
+    }
+
+    fn send(&self, stream: &str, frame: &Frame) {
+        let mut payload = Vec::new();
+        encode_frame(frame, Some(stream), Encoding::Json, &mut payload);
+        self.camera.send("", payload).unwrap();
     }
 }
 
@@ -147,7 +152,7 @@ fn health_can_ask_after_a_stream() {
     assert_eq!(served.until("/healthz", "ok").0, 200);
     assert_eq!(served.until("/healthz?stream=a+b", "No frames: stream \"a b\"").0, 503);
     let mut frames = signalling(Signal::Hover, Stage::default()).into_iter();
-    let start = std::time::Instant::now();
+    let start = Instant::now();
     eventually("the stream is healthy", || {
         served.publish("a b", &[Frame { t: start.elapsed().as_secs_f64(), ..frames.next()? }]);
         (served.get("/healthz?stream=a%20b").0 == 200).then_some(())
@@ -163,7 +168,11 @@ fn health_fails_while_an_output_holds_up_the_pipeline() {
     let frames = signalling(Signal::Hover, Stage::default());
     let mut streams = (0..).map(|number| format!("{number:0250}"));
     eventually("the output is full", || {
-        served.publish(&streams.next()?, &frames);
+        // A daemon that is held up takes no more frames, so the camera must not wait for it.
+        if served.camera.wait_until_ready(Duration::ZERO) {
+            let stream = streams.next()?;
+            frames.iter().for_each(|frame| served.send(&stream, frame));
+        }
         served.get("/healthz").1.starts_with("The daemon is stuck").then_some(())
     });
     assert!(served.get("/metrics").1.contains("gramline_healthy 0\n"));

@@ -1,0 +1,329 @@
+"""`gramline pilot` against mock drones, on loopback.
+
+The Rust tests hold it to half a second on a simulated clock. Here the limit is looser, for busy machines.
+"""
+
+import csv
+import itertools
+import json
+import math
+import os
+import socket
+import statistics
+import subprocess
+import threading
+import time
+
+import pytest
+import zmq
+from mock_drones import HOVER, Autopilot, Tello, mavlink
+
+KINDS = ["ardupilot", "px4", "tello"]
+UP = (0.0, 0.0, 0.3)
+# The drone faces the operator, whose outstretched right arm points to its left.
+ITS_LEFT = (0.0, -0.5, 0.0)
+PROMPTLY = 1.0
+
+
+def until(holds, what, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not holds():
+        assert time.monotonic() < deadline, f"timed out waiting until {what}"
+        time.sleep(0.01)
+
+
+def assert_stops(drone, cause):
+    """The drone moves, is told to hover promptly after the cause, and is told nothing else."""
+    until(lambda: drone.velocity() not in (None, HOVER), "it moves")
+    began = time.monotonic()
+    cause()
+    time.sleep(PROMPTLY + 0.3)
+    last_move = max(n for n, (_, velocity) in enumerate(drone.orders) if velocity != HOVER)
+    assert drone.velocity() == HOVER
+    delay = drone.orders[last_move + 1][0] - began
+    print(f"told to hover after {delay:.3f} s")
+    assert delay < PROMPTLY
+
+
+class Publisher(threading.Thread):
+    """Publishes what `message` returns, every `period` seconds."""
+
+    def __init__(self, context, period):
+        super().__init__(daemon=True)
+        self.socket = context.socket(zmq.PUB)
+        self.endpoint = f"tcp://127.0.0.1:{self.socket.bind_to_random_port('tcp://127.0.0.1')}"
+        self.period = period
+        self.done = False
+
+    def run(self):
+        due = time.monotonic()
+        for n in itertools.count():
+            if self.done:
+                return
+            topic, message = self.message(n)
+            self.socket.send_multipart([topic, json.dumps(message).encode()])
+            due += self.period
+            time.sleep(max(0, due - time.monotonic()))
+
+
+class ScriptedDaemon(Publisher):
+    """Heartbeats in which the operator shows `label`."""
+
+    label = None
+
+    def message(self, n):
+        people = [{"person": 1, "age": 0.0, "active": self.label}]
+        streams = [{"stream": "cam0", "age": 0.0, "people": people}]
+        return b"heartbeat/", {
+            "type": "heartbeat",
+            "run": "a",
+            "streams": streams,
+            "seq": n,
+            "sent": time.time(),
+        }
+
+
+class Camera(Publisher):
+    """Plays the real clip of each label in `labels` side by side, again and again."""
+
+    def __init__(self, context, clips):
+        super().__init__(context, 1 / 25)
+        self.clips = clips
+        self.labels = []
+        self.frozen = False
+        self.people = []
+
+    def message(self, n):
+        if not self.frozen:
+            self.people = []
+            for place, label in enumerate(self.labels):
+                clip = self.clips[label]
+                # To and fro, so that the end of a clip is no jump.
+                body = clip[abs((n + len(clip) - 1) % (2 * len(clip) - 2) - len(clip) + 1)]
+                joints = [
+                    joint and [joint[0] + 400 + 800 * place, joint[1] + 300] for joint in body["joints"]
+                ]
+                self.people.append({**body, "id": place + 1, "joints": joints})
+        return b"cam0", {"t": n / 25, "layout": "coco-18", "people": self.people}
+
+
+@pytest.fixture
+def running(context):
+    """Starts a mock or a publisher, and stops it before the context closes."""
+    threads = []
+
+    def start(thread):
+        threads.append(thread)
+        thread.start()
+        return thread
+
+    yield start
+    for thread in threads:
+        thread.done = True
+        thread.join()
+    assert not [fault for thread in threads for fault in getattr(thread, "faults", [])]
+
+
+@pytest.fixture
+def pilot_of(spawn, running, free_port, tmp_path):
+    """Starts a mock drone and its pilot, which listens to `events`."""
+    config = tmp_path / "pilot.toml"
+    config.write_text(
+        'stream = "cam0"\nfaces = "operator"\ntake_hold = 0.5\nland_hold = 1.0\nlongest_move = 30\n'
+    )
+
+    def start(kind, events, **state):
+        drone = Tello() if kind == "tello" else Autopilot(kind, free_port(socket.SOCK_DGRAM))
+        vars(drone).update(state)
+        return running(drone), spawn("pilot", "--config", config, "--input", events, "--drone", drone.address)
+
+    return start
+
+
+@pytest.fixture
+def daemon(context, running):
+    return running(ScriptedDaemon(context, 0.05))
+
+
+def take_control(daemon, *pilots):
+    daemon.label = "have_command"
+    until(lambda: all("person 1 has control" in pilot.log() for pilot in pilots), "control is taken")
+
+
+@pytest.fixture
+def real_flight(context, running, spawn, free_endpoint, data, table_frames, pilot_of):
+    """A camera that plays a real person's recordings, the daemon with its built-in model, and a pilot for each drone."""
+    with (data / "uav-gesture/labels.csv").open(newline="") as file:
+        rows = [row for row in csv.DictReader(file) if row["subject"] == "13"]
+    clips = {}
+    for row in rows:
+        frames = table_frames(data / "uav-gesture" / row["recording"], "coco-18")
+        bodies = [frame["people"][0] for frame in frames if frame["people"]]
+        # The clips were filmed apart. Put the neck in one place, and give the trunk one length.
+        trunks = [(body["joints"][1], body["joints"][8]) for body in bodies if all(body["joints"][1:9:7])]
+        neck = [statistics.median(top[axis] for top, _ in trunks) for axis in (0, 1)]
+        scale = 150 / statistics.median(math.dist(*trunk) for trunk in trunks)
+        for body in bodies:
+            body["joints"] = [
+                j and [(j[0] - neck[0]) * scale, (j[1] - neck[1]) * scale] for j in body["joints"]
+            ]
+        clips[row["label"]] = bodies
+    camera, events = running(Camera(context, clips)), free_endpoint()
+
+    def start_daemon():
+        return spawn("run", "--input", camera.endpoint, "--output", events)
+
+    starts = context.socket(zmq.SUB)
+    starts.subscribe(b"start/")
+    starts.connect(events)
+
+    def bystander_signals(label):
+        while starts.poll(30_000):
+            event = json.loads(starts.recv_multipart()[1])
+            if (event["person"], event["label"]) == (2, label):
+                return True
+        return False
+
+    return camera, start_daemon, bystander_signals, [pilot_of(kind, events) for kind in KINDS]
+
+
+def test_real_recordings_with_a_bystander_a_frozen_camera_and_a_killed_daemon(real_flight):
+    camera, start_daemon, bystander_signals, flights = real_flight
+    drones, pilots = zip(*flights, strict=True)
+    daemon = start_daemon()
+
+    def all_say(words):
+        until(lambda: all(words in pilot.log().splitlines()[-1] for pilot in pilots if pilot.log()), words)
+
+    def all_fly(velocity):
+        until(lambda: all(drone.velocity() == velocity for drone in drones), f"all fly at {velocity}")
+
+    def all_stop(cause):
+        assert_stops(drones[0], cause)
+        assert [drone.velocity() for drone in drones] == [HOVER] * 3
+
+    camera.labels = ["have_command"]
+    all_fly(HOVER)
+    all_say("person 1 has control")
+    camera.labels = ["move_to_left", "move_upward"]
+    all_fly(ITS_LEFT)
+    assert bystander_signals("move_upward")
+    time.sleep(0.5)
+    assert {velocity for drone in drones for _, velocity in drone.orders} == {HOVER, ITS_LEFT}
+
+    camera.labels = ["move_upward", "land"]
+    assert bystander_signals("land")
+    time.sleep(1.5)
+    assert not any(drone.land_requests for drone in drones)
+    all_fly(UP)
+    all_stop(lambda: setattr(camera, "frozen", True))
+
+    all_say("nobody has control")
+    camera.frozen, camera.labels = False, ["have_command"]
+    all_say("person 1 has control")
+    camera.labels = ["move_upward"]
+    all_fly(UP)
+    all_stop(daemon.kill)
+
+    start_daemon()
+    all_say('hold "have_command" to take it')
+    time.sleep(2)
+    assert [drone.velocity() for drone in drones] == [HOVER] * 3
+    camera.labels = ["have_command"]
+    all_say("person 1 has control")
+    camera.labels = ["land"]
+    until(lambda: all(drone.land_requests for drone in drones), "all are asked to land")
+
+
+def test_a_landing_is_asked_for_again_until_it_is_acknowledged(daemon, pilot_of):
+    flights = [pilot_of(kind, daemon.endpoint, requests_to_lose=1, answers_to_lose=1) for kind in KINDS]
+    take_control(daemon, *(pilot for _, pilot in flights))
+    daemon.label = "land"
+    for _, pilot in flights:
+        until(lambda pilot=pilot: "is landing" in pilot.log() or "has accepted" in pilot.log(), "it lands")
+    time.sleep(1.7)
+    assert [drone.land_requests for drone, _ in flights] == [[0, 1, 2]] * 3
+    assert flights[0][0].heartbeats >= 4
+
+
+def test_a_refused_landing_is_reported_and_none_is_forced_on_the_human_pilot(daemon, pilot_of):
+    refusing, told = pilot_of("ardupilot", daemon.endpoint, land_result=mavlink.MAV_RESULT_DENIED)
+    taken, pilot = pilot_of("px4", daemon.endpoint, requests_to_lose=99)
+    taken.request_arrives = taken.take_over
+    take_control(daemon, told, pilot)
+    daemon.label = "land"
+    until(lambda: "REFUSED to land" in told.log() and "no longer asking" in pilot.log(), "both have given up")
+    time.sleep(1)
+    assert (refusing.land_requests, taken.land_requests) == ([0], [0])
+
+
+@pytest.mark.parametrize("kind", ["ardupilot", "px4"])
+def test_a_change_of_mode_ends_the_control_for_good(daemon, pilot_of, kind):
+    drone, pilot = pilot_of(kind, daemon.endpoint)
+    take_control(daemon, pilot)
+    daemon.label = "move_upward"
+    assert_stops(drone, drone.take_over)
+    orders, drone.wants_guided = len(drone.orders), True
+    until(lambda: "to take it" in pilot.log().splitlines()[-1], "the mode is back")
+    assert {velocity for _, velocity in drone.orders[orders - 1 :]} == {HOVER}
+
+
+def test_a_drone_that_is_not_a_flying_copter_is_never_steered(daemon, pilot_of):
+    cases = [
+        ("ardupilot", {"airborne": False}, "on the ground"),
+        ("px4", {"airborne": False}, "in the air"),
+        ("ardupilot", {"armed": False}, "not armed"),
+        ("ardupilot", {"wants_guided": False}, "not in GUIDED"),
+        ("ardupilot", {"type": mavlink.MAV_TYPE_FIXED_WING}, "not a copter"),
+    ]
+    daemon.label = "have_command"
+    flights = [(*pilot_of(kind, daemon.endpoint, **state), words) for kind, state, words in cases]
+    until(lambda: all(words in pilot.log() for _, pilot, words in flights), "each names the cause")
+    time.sleep(0.7)
+    daemon.label = "move_upward"
+    time.sleep(0.5)
+    for drone, pilot, _ in flights:
+        assert "person 1" not in pilot.log()
+        assert {velocity for _, velocity in drone.orders} == ({HOVER} if drone.px4 else set())
+
+
+def test_sigterm_in_mid_move_leaves_each_drone_hovering(daemon, pilot_of):
+    flights = [pilot_of(kind, daemon.endpoint) for kind in KINDS]
+    take_control(daemon, *(pilot for _, pilot in flights))
+    daemon.label = "move_upward"
+    until(lambda: all(drone.velocity() == UP for drone, _ in flights), "all climb")
+    assert_stops(flights[0][0], lambda: [pilot.terminate() for _, pilot in flights])
+    assert [(pilot.wait(10), drone.velocity()) for drone, pilot in flights] == [(0, HOVER)] * 3
+
+
+def test_a_blocked_log_cannot_keep_a_tello_moving(daemon, running, binary):
+    drone = running(Tello())
+    flags = ["--stream", "cam0", "--faces", "away", "--input", daemon.endpoint, "--drone", drone.address]
+    unread, log = os.pipe()
+    with subprocess.Popen([binary, "pilot", *flags], stderr=log) as pilot:
+        try:
+            daemon.label = "have_command"
+            until(lambda: drone.orders, "control is taken")
+            # With the pipe full, the line that reports the move blocks its thread.
+            filler = threading.Thread(target=os.write, args=(log, bytes(1 << 20)), daemon=True)
+            filler.start()
+            time.sleep(0.2)
+            daemon.label = "move_upward"
+            assert_stops(drone, lambda: None)
+        finally:
+            pilot.kill()
+            os.close(log)
+            with open(unread, "rb") as pipe:
+                pipe.read()
+
+
+def test_without_a_drone_the_commands_are_printed(daemon, spawn):
+    flags = ["--stream", "cam0", "--faces", "away", "--input", daemon.endpoint]
+    pilot = spawn("pilot", *flags, stdout=subprocess.PIPE)
+    take_control(daemon, pilot)
+    daemon.label = "move_to_left"
+    until(lambda: "move_to_left" in pilot.log(), "it moves")
+    assert pilot.stop() == 0
+    lines = [json.loads(line) for line in pilot.stdout]
+    assert lines[1] == {"command": "move", "forward": 0, "right": 0.5, "up": 0}
+    assert lines[0]["command"] == lines[-1]["command"] == "hover"

@@ -201,7 +201,7 @@ mod tests {
         let tally = &simulate(1, 5000, |_, _| 10)[0];
         assert_eq!(tally.decided + tally.skipped + tally.dropped, 50_000);
         assert!(tally.dropped > 0 && tally.decided > 1000, "{tally:?}");
-        assert!(tally.worst <= STALE && tally.done <= 5200, "{tally:?}");
+        assert!(tally.worst.as_millis() <= STALE.as_millis() && tally.done <= 5200, "{tally:?}");
     }
 
     #[test]

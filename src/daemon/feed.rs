@@ -15,6 +15,11 @@ const LOG_EVERY: Duration = Duration::from_secs(10);
 /// The least time between two updates of the fault that the page shows.
 const SHOW_EVERY: Duration = Duration::from_millis(250);
 
+/// The kind of trouble that is frames dropped under overload.
+pub(super) const DROPPED: &str = "dropped";
+/// For so long after that, a leap in time is our doing and not the publisher's.
+const AFTER_DROPPING: Duration = Duration::from_secs(2);
+
 #[derive(Default)]
 struct Trouble {
     logged: Option<Instant>,
@@ -61,8 +66,12 @@ impl Feed {
 
     /// Complains of a frame that the recogniser refused.
     pub(super) fn complain_of(&self, stream: &str, refusal: &Refusal) {
-        let kind =
-            if matches!(refusal, Refusal::Time(_)) { "refused for time" } else { "refused for layout" };
+        let dropped = lock(&self.troubles).get(DROPPED).and_then(|trouble| trouble.shown);
+        let kind = match refusal {
+            Refusal::Time(_) if dropped.is_some_and(|when| when.elapsed() < AFTER_DROPPING) => return,
+            Refusal::Time(_) => "refused for time",
+            Refusal::Layout(_) => "refused for layout",
+        };
         self.complain(kind, format_args!("refused a frame of {stream:?}: {refusal}"));
     }
 }

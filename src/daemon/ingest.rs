@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{SendTimeoutError, Sender};
 
 use super::backlog::{Backlog, Turn};
-use super::feed::Feed;
+use super::feed::{DROPPED, Feed};
 use super::{Shared, TICK, unix_time};
 use crate::formats::{Decoder, topic};
 use crate::skeleton::Frame;
@@ -104,7 +104,7 @@ impl<'a> Ingest<'a> {
         let feed = self.feed;
         if dropped > 0 {
             self.shared.status.counters.shed_frames.add(dropped);
-            feed.complain("shed messages", format_args!("overloaded: dropping old frames before decoding"));
+            feed.complain(DROPPED, format_args!("overloaded: dropping old frames before decoding"));
         }
         match self.decoder.decode(&message.parts, self.epoch.1 + (arrived - self.epoch.0).as_secs_f64()) {
             Ok(Some(message)) => {

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::backlog::{Backlog, Turn};
-use super::feed::Feed;
+use super::feed::{DROPPED, Feed};
 use super::ingest::Arrival;
 use super::stream::Stream;
 use super::{Error, Shared, TICK};
@@ -152,18 +152,14 @@ impl<'a> Worker<'a> {
         if dropped > 0 {
             followed.stream.note_dropped(dropped);
             shared.status.counters.shed_frames.add(dropped);
-            followed
-                .feed
-                .complain("shed frames", format_args!("overloaded: dropping old frames of {name:?}"));
+            followed.feed.complain(DROPPED, format_args!("overloaded: dropping old frames of {name:?}"));
         } else if !decide {
             followed
                 .feed
                 .complain("shed decisions", format_args!("overloaded: skipping decisions on {name:?}"));
         }
         let pace = if decide { shared.pace } else { Pace::Skip };
-        let refusal = followed.stream.take(frame, arrived, pace, shared, &mut self.events);
-        // A leap in time over frames that we dropped is not the publisher's fault.
-        if let Some(refusal) = refusal.filter(|_| dropped == 0) {
+        if let Some(refusal) = followed.stream.take(frame, arrived, pace, shared, &mut self.events) {
             followed.feed.complain_of(&name, refusal);
         }
         followed.recount(&shared.census);

@@ -3,6 +3,7 @@
 import itertools
 import json
 import random
+import resource
 import time
 from collections import Counter
 from urllib.request import ProxyHandler, build_opener
@@ -119,7 +120,10 @@ def test_labels_are_current_within_a_second_of_a_tenfold_flood(
     held_out, table_frames, gramline, attach, tmp_path
 ):
     # The costliest method, so that Python can offer ten times what one thread holds.
-    model, rows = held_out("precog", "--method", "airm", "--rows", "9")
+    model, (_, rows) = tmp_path / "model", held_out("precog")
+    takes = [",".join(row.values()) for row in rows[:30]]
+    (tmp_path / "labels.csv").write_text("\n".join([",".join(rows[0]), *takes]))
+    gramline("train", tmp_path, "-o", model, "--method", "airm", "--rows", 9)
     frames = templates(
         [frame for frame in table_frames(rows[0]["recording"], "kinect-v1") if frame["people"]]
     )
@@ -130,37 +134,33 @@ def test_labels_are_current_within_a_second_of_a_tenfold_flood(
 
     def seconds_for(count):
         (tmp_path / "frames.jsonl").write_bytes(b"\n".join(map(frame, range(count))))
-        began = time.monotonic()
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         gramline("run", *flags, "--input", tmp_path / "frames.jsonl", "--output", "/dev/null")
-        return time.monotonic() - began
+        return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
-    capacity = 600 / (seconds_for(700) - seconds_for(100))
+    capacity = 2000 / (seconds_for(2100) - seconds_for(100))
     daemon = attach(*flags)
-    flooded, calm, began = 0, 0, time.monotonic()
-    sent = {}
-    while (elapsed := time.monotonic() - began) < 5.5:
-        while flooded < 10 * capacity * min(elapsed, 3):
+    flooded, began = 0, time.monotonic()
+    for calm in range(90):
+        time.sleep(max(0, began + calm / 30 - time.monotonic()))
+        daemon.publisher.send(b"calm " + frame(calm))
+        while flooded < 10 * capacity * (calm + 1) / 30:
             daemon.publisher.send(b"flood%d " % (flooded % 4) + frame(flooded // 4))
             flooded += 1
-        if calm < 30 * elapsed:
-            if elapsed > 3:
-                number = flooded // 4 + 1 + calm - 90
-                daemon.publisher.send(b"flood0 " + frame(number))
-                sent[round(number / 30, 3)] = (elapsed, time.time())
-            daemon.publisher.send(b"calm " + frame(calm))
-            calm += 1
-        time.sleep(0.002)
-    daemon.reached("calm", round((calm - 1) / 30, 3))
+    offered, ended, sent = flooded / (time.monotonic() - began), time.time(), {}
+    for number in range(flooded // 4 + 1, flooded // 4 + 61):
+        sent[round(number / 30, 3)] = time.time()
+        daemon.publisher.send(b"flood0 " + frame(number))
+        time.sleep(1 / 30)
     events, log = daemon.stop(), daemon.process.log()
     assert "dropping old frames" in log and "calm" not in log and len(log.splitlines()) < 10
 
     scores = [event for event in events if event["type"] == "scores" and event["stream"].startswith("flood")]
-    current = min(wall for elapsed, wall in sent.values()) + 1
-    late = [event for event in scores if event["sent"] > current]
+    late = [event for event in scores if event["sent"] > ended + 1]
     assert late and all(event["t"] in sent for event in late), "frames of the flood were still being labelled"
-    delays = [event["sent"] - sent[event["t"]][1] for event in late]
+    delays = [event["sent"] - sent[event["t"]] for event in late]
     print(
-        f"holds {capacity:.0f} frames a second, was offered {flooded / 3:.0f}; worst delay after: {max(delays):.3f} s"
+        f"holds {capacity:.0f} frames a second, was offered {offered:.0f}; worst delay after: {max(delays):.3f} s"
     )
     assert max(delays) < 0.25
     assert Counter(e["type"] for e in events)["start"] == Counter(e["type"] for e in events)["end"]

@@ -56,6 +56,16 @@ fn dialect(separator: u8) -> csv::ReaderBuilder {
     builder
 }
 
+/// The headings in a line, if it is a header with this separator.
+fn headings(line: &[u8], separator: u8) -> Option<Vec<String>> {
+    let spell = |cell: &[u8]| heading(&String::from_utf8_lossy(cell));
+    if !line.contains(&b'"') {
+        return Some(line.split(|&byte| byte == separator).map(spell).collect());
+    }
+    let record = dialect(separator).from_reader(line).into_byte_records().next()?.ok()?;
+    Some(record.iter().map(spell).collect())
+}
+
 impl Sheet {
     /// Finds the header, and with it the separator: the first line whose headings pass the test.
     pub fn open(mut lines: Lines, is_header: impl Fn(&[String]) -> bool) -> Result<Option<Self>, Fault> {
@@ -67,9 +77,7 @@ impl Sheet {
             let splits =
                 SEPARATORS.into_iter().filter(|&separator| separator == b',' || line.contains(&separator));
             let headers = splits.filter_map(|separator| {
-                let record = dialect(separator).from_reader(line).into_byte_records().next()?.ok()?;
-                let headings: Vec<_> =
-                    record.iter().map(|cell| heading(&String::from_utf8_lossy(cell))).collect();
+                let headings = headings(line, separator)?;
                 is_header(&headings).then_some((separator, headings))
             });
             if let Some((separator, headings)) = headers.max_by_key(|(_, headings)| headings.len()) {

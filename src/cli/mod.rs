@@ -6,6 +6,7 @@ mod demo;
 mod eval;
 mod import;
 mod inspect;
+mod listener;
 mod method;
 mod pilot;
 mod reading;
@@ -24,6 +25,7 @@ use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::daemon::Settings;
 use crate::formats::load_model;
 use crate::recognizer::Model;
 use crate::training::TrainError;
@@ -89,6 +91,15 @@ struct UsageError(String);
 /// The error for a wrong call.
 fn usage(message: impl ToString) -> anyhow::Error {
     UsageError(message.to_string()).into()
+}
+
+fn parse_positive(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|&number| number > 0.0).ok_or("give a number above 0")
+}
+
+/// The daemon's settings in a file, or else the defaults.
+fn settings_or_defaults(file: Option<&Path>) -> anyhow::Result<Settings> {
+    Ok(file.map(Settings::load).transpose().map_err(usage)?.unwrap_or_default())
 }
 
 /// The model in a file, or else the built-in one.

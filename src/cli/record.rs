@@ -1,17 +1,16 @@
 //! `gramline record`.
 
-pub(super) mod flags;
-
 use std::path::PathBuf;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, bail};
 
-use self::flags::{FormatFlags, parse_positive};
+use super::listener::Listener;
+use super::reading::FormatFlags;
 use super::stop::Stop;
-use super::usage;
-use crate::formats::{Decoder, Message, RecordingWriter, WriteError, topic};
-use crate::transport::{Endpoint, Subscriber};
+use super::{parse_positive, usage};
+use crate::formats::{Message, RecordingWriter, WriteError};
+use crate::transport::Endpoint;
 
 const POLL: Duration = Duration::from_millis(100);
 
@@ -61,29 +60,20 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         (None, None) => return Err(usage("the configuration has several inputs: choose one with --input")),
     };
     let topics = if args.topic.is_empty() { &topics } else { &args.topic };
-    let mut decoder = Decoder::new(&options)?;
     let stop = Stop::on_signal()?;
-    let prefixes: Vec<_> = topics.iter().map(String::as_str).collect();
-    let mut subscriber = Subscriber::open(&input, &prefixes)?;
+    let mut listener = Listener::open(&input, topics, &options)?;
     let mut file = Output::open(&args)?;
 
     let (mut first, mut bad) = (None::<Instant>, 0_u64);
     let is_over = |first: Instant| args.seconds.is_some_and(|limit| first.elapsed().as_secs_f64() >= limit);
-    // Arrival times are Unix times that do not jump when the system's clock is set.
-    let (epoch, unix) = (Instant::now(), SystemTime::UNIX_EPOCH.elapsed()?);
     while !stop.requested() && Some(file.frames) != args.frames && !first.is_some_and(is_over) {
-        let Some(message) = subscriber.recv(POLL) else { continue };
-        let topic = topic(&message.parts);
-        if !prefixes.is_empty() && !prefixes.iter().any(|wanted| topic == Some(wanted.as_bytes())) {
-            continue;
-        }
-        match decoder.decode(&message.parts, (unix + epoch.elapsed()).as_secs_f64()) {
-            Ok(Some(message)) => {
+        match listener.recv(POLL) {
+            Some(Ok(message)) => {
                 first.get_or_insert_with(Instant::now);
                 file.write(&message)?;
             }
-            Ok(None) => {}
-            Err(error) => {
+            None => {}
+            Some(Err(error)) => {
                 bad += 1;
                 if bad == 1 {
                     log::warn!("skipping a message, and counting any more: {error}");
@@ -91,7 +81,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             }
         }
     }
-    file.finish(bad + subscriber.stats().oversized())
+    file.finish(bad + listener.oversized())
 }
 
 /// The recording, which touches no old file before it has a frame, and leaves no empty one.

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use super::record::flags::{FormatFlags, parse_positive};
+use super::reading::FormatFlags;
 use super::stop::Stop;
-use super::usage;
+use super::{parse_positive, usage};
 use crate::formats::{Encoding, ReadOptions, Recording, encode_frame};
 use crate::transport::{Endpoint, Publisher};
 
@@ -67,7 +67,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     if args.repeat && args.recording.as_os_str() == "-" {
         return Err(usage("standard input cannot be played again: drop --loop, or name a file"));
     }
-    let options = args.format.for_recordings()?;
+    let options = args.format.for_recordings()?.options;
     let recording = Recording::open(&args.recording, &options)?;
     let stop = Stop::on_signal()?;
     let publisher = if args.connect { Publisher::connect(&args.to) } else { Publisher::bind(&args.to) }?;

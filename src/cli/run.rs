@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::camera::CameraFlags;
 use super::stop::Stop;
 use super::usage;
-use crate::daemon::{Config, Daemon, Error, Settings};
+use crate::daemon::{Config, Daemon, Error};
 use crate::formats::ReadOptions;
 
 #[derive(clap::Args)]
@@ -64,8 +64,7 @@ fn parse_threshold(text: &str) -> Result<(String, f32), &'static str> {
 
 impl Args {
     fn config(self) -> anyhow::Result<Config> {
-        let mut settings =
-            self.config.as_deref().map(Settings::load).transpose().map_err(usage)?.unwrap_or_default();
+        let mut settings = super::settings_or_defaults(self.config.as_deref())?;
         settings.model = self.model.or(settings.model);
         settings.http = self.http.or(settings.http);
         settings.http_hosts.extend(self.http_host);

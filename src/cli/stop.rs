@@ -1,5 +1,4 @@
 //! The request to stop, by SIGINT, SIGTERM or SIGHUP.
-#![allow(dead_code)]
 
 use std::time::{Duration, Instant};
 

@@ -91,7 +91,7 @@ fn parse_seconds(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(mut args: Args) -> anyhow::Result<()> {
-    let mut configuration = args.reading.configuration()?;
+    let mut configuration = args.reading.format.configuration()?;
     configuration.choose_inputs(args.input.iter().cloned().collect());
 
     let input = &configuration.inputs[0];

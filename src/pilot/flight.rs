@@ -1,14 +1,14 @@
 //! Joins the daemon's events, the rules and the drone.
 
 use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 
 use super::helm::{Helm, Readiness, TICK};
 use super::{Config, Drone, Machine, Order};
 use crate::formats::{HEARTBEAT_TOPIC, decode_event};
-use crate::transport::{self, Subscriber};
+use crate::transport::{self, Subscriber, unix_time};
 
 /// While nobody has control, the reason is logged at most this often.
 const LOG_EVERY: Duration = Duration::from_secs(1);
@@ -60,8 +60,7 @@ impl Flight<'_> {
             let now = self.epoch.elapsed().as_secs_f64();
             let heard = payload.map(|payload| decode_event(&payload));
             if let Some(Ok((notice, stamp))) = &heard {
-                let unix = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64();
-                self.machine.hear(now, unix, notice, *stamp);
+                self.machine.hear(now, unix_time(), notice, *stamp);
             }
             let ready = *self.readiness.lock().unwrap_or_else(PoisonError::into_inner);
             let order = self.machine.steer(now, ready);

@@ -33,6 +33,7 @@ mod net;
 mod publisher;
 mod stats;
 mod subscriber;
+mod time;
 
 use std::io;
 
@@ -40,6 +41,8 @@ pub use endpoint::{Endpoint, EndpointError};
 pub use publisher::Publisher;
 pub use stats::Stats;
 pub use subscriber::{Message, Subscriber};
+pub(crate) use time::ArrivalClock;
+pub use time::unix_time;
 
 /// The most bytes in one message, over all its parts.
 pub const MAX_MESSAGE_BYTES: usize = 1 << 20;
@@ -67,6 +70,12 @@ pub enum Error {
     /// The publisher's thread has died.
     #[error("the publishing thread has stopped")]
     Stopped,
+}
+
+/// Whether a topic is exactly one of `wanted`, or none is named. A subscription alone matches the start
+/// of a topic, so that `cam1` lets in `cam10`.
+pub(crate) fn is_wanted(wanted: &[String], topic: Option<&[u8]>) -> bool {
+    wanted.is_empty() || wanted.iter().any(|wanted| Some(wanted.as_bytes()) == topic)
 }
 
 /// A runtime on one thread, and a few more while host names are looked up.

@@ -6,11 +6,12 @@ use std::time::{Duration, Instant};
 use anyhow::{anyhow, bail};
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
 
+use crate::cli::listener::Listener;
 use crate::cli::stop::Stop;
 use crate::daemon::InputSettings;
-use crate::formats::{Decoder, Message, ReadOptions, Recording, topic};
+use crate::formats::{Message, ReadOptions, Recording};
 use crate::skeleton::Frame;
-use crate::transport::{Endpoint, Subscriber};
+use crate::transport::Endpoint;
 
 /// How long it is silent before it says what it waits for.
 const NOTICE: Duration = Duration::from_secs(2);
@@ -42,10 +43,9 @@ impl Feed {
         let source = input.source.clone();
         let (sender, arrivals) = bounded(1024);
         if Endpoint::is_endpoint(&source) {
-            let subscriber = Subscriber::open(&source.parse().map_err(crate::cli::usage)?, &[])?;
-            let decoder = Decoder::new(options).map_err(crate::cli::usage)?;
-            let topics = input.topics.clone();
-            std::thread::spawn(move || listen(subscriber, &topics, decoder, &sender));
+            let listener =
+                Listener::open(&source.parse().map_err(crate::cli::usage)?, &input.topics, options)?;
+            std::thread::spawn(move || listen(listener, &sender));
         } else {
             let path = if source == "-" { source.as_str().into() } else { input.folder.join(&source) };
             let mut recording = Recording::open(&path, options)?;
@@ -113,18 +113,12 @@ impl Feed {
     }
 }
 
-fn listen(mut subscriber: Subscriber, topics: &[String], mut decoder: Decoder, sender: &Sender<Arrival>) {
-    let began = Instant::now();
+fn listen(mut listener: Listener, sender: &Sender<Arrival>) {
     loop {
-        let Some(message) = subscriber.recv(Duration::from_secs(1)) else { continue };
-        let is_its_topic = |wanted: &String| topic(&message.parts) == Some(wanted.as_bytes());
-        if !topics.is_empty() && !topics.iter().any(is_its_topic) {
-            continue;
-        }
-        let arrival = match decoder.decode(&message.parts, began.elapsed().as_secs_f64()) {
-            Ok(Some(message)) => Arrival::Frame(message),
-            Ok(None) => continue,
-            Err(error) => Arrival::Unreadable(error.to_string()),
+        let arrival = match listener.recv(Duration::from_secs(1)) {
+            Some(Ok(message)) => Arrival::Frame(message),
+            Some(Err(error)) => Arrival::Unreadable(error.to_string()),
+            None => continue,
         };
         if sender.send(arrival).is_err() {
             return;

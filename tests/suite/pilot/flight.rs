@@ -4,11 +4,10 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::thread;
-use std::time::SystemTime;
 
 use gramline::formats::{HEARTBEAT_TOPIC, Stamp, encode_heartbeat};
 use gramline::pilot::{Drone, FlightError, Settings, Velocity, fly};
-use gramline::transport::Publisher;
+use gramline::transport::{Publisher, unix_time};
 
 use super::{heartbeat, settings};
 use crate::support::{Run, eventually, gramline};
@@ -49,7 +48,7 @@ fn fly_until_it_moves(drone: &Notebook) -> Result<(), FlightError> {
     eventually("the drone moves", || {
         seq += 1;
         let label = if seq % 50 < 40 { "have_command" } else { "move_upward" };
-        let (sent, mut payload) = (SystemTime::UNIX_EPOCH.elapsed().unwrap().as_secs_f64(), Vec::new());
+        let (sent, mut payload) = (unix_time(), Vec::new());
         encode_heartbeat(&heartbeat(0, sent, 0.0, &[label]), Stamp { seq, sent }, &mut payload);
         daemon.send(HEARTBEAT_TOPIC, payload).unwrap();
         drone.has_moved.load(SeqCst).then_some(())

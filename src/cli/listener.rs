@@ -1,0 +1,39 @@
+//! Frames from an endpoint, for the commands that save them.
+
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use super::usage;
+use crate::formats::{DecodeError, Decoder, Message, ReadOptions, topic};
+use crate::transport::{ArrivalClock, Endpoint, Subscriber, is_wanted};
+
+pub(super) struct Listener {
+    subscriber: Subscriber,
+    topics: Vec<String>,
+    decoder: Decoder,
+    clock: ArrivalClock,
+}
+
+impl Listener {
+    /// Takes exactly these topics, or all if none is named.
+    pub(super) fn open(source: &Endpoint, topics: &[String], options: &ReadOptions) -> anyhow::Result<Self> {
+        Ok(Self {
+            decoder: Decoder::new(options).map_err(usage)?,
+            subscriber: Subscriber::open(source, &topics.iter().map(String::as_str).collect_vec())?,
+            topics: topics.to_vec(),
+            clock: ArrivalClock::start(),
+        })
+    }
+
+    /// The next message. `None` if none comes so soon, or if it is not a frame that was asked for.
+    pub(super) fn recv(&mut self, timeout: Duration) -> Option<Result<Message, DecodeError>> {
+        let message = self.subscriber.recv(timeout).filter(|it| is_wanted(&self.topics, topic(&it.parts)))?;
+        self.decoder.decode(&message.parts, self.clock.at(Instant::now())).transpose()
+    }
+
+    /// How many messages were too large to be received.
+    pub(super) fn oversized(&self) -> u64 {
+        self.subscriber.stats().oversized()
+    }
+}

@@ -101,7 +101,7 @@ impl Default for Settings {
             release: "wave_off".into(),
             land_hold: 3.0,
             same_clock: true,
-            drift: 0.002,
+            drift: 0.0002,
             commands: commands.into_iter().map(|(label, action)| (label.into(), action)).collect(),
         }
     }

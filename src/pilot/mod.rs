@@ -23,4 +23,3 @@ pub use config::{Action, Config, ConfigError, Facing, Settings};
 pub use drone::{Drone, DroneAddress, Printer, Velocity};
 pub use flight::{FlightError, fly};
 pub use machine::{Machine, Order};
-pub use scene::STALE;

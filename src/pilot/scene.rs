@@ -13,7 +13,7 @@ use crate::skeleton::PersonId;
 
 /// The seconds after which what the camera saw is too old to move by. It leaves a tenth of a second to
 /// get the word to the drone within half a second.
-pub const STALE: f64 = 0.4;
+pub(super) const STALE: f64 = 0.4;
 
 /// A label that is being performed.
 #[derive(Debug)]
@@ -73,6 +73,16 @@ impl Lateness {
     }
 }
 
+/// The camera's clock. It outlasts an outage and a restart of the daemon, after which the frames may
+/// still be late.
+#[derive(Debug, Default)]
+struct FrameClock {
+    newest: Option<f64>,
+    lateness: Lateness,
+    /// How late the newest frame was at the last heartbeat that had one.
+    lag: f64,
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Scene {
     pub(super) people: BTreeMap<PersonId, Person>,
@@ -81,8 +91,7 @@ pub(super) struct Scene {
     /// When the last heartbeat came, how late it was, and whether it named our stream.
     pulse: Option<(f64, f64, bool)>,
     messages: Lateness,
-    frames: Lateness,
-    newest_frame: Option<f64>,
+    frames: FrameClock,
 }
 
 impl Scene {
@@ -95,18 +104,19 @@ impl Scene {
         notice: &Notice,
         stamp: Stamp,
     ) -> bool {
-        let new_run = match notice {
-            Notice::Heartbeat(heartbeat) => {
-                let t = stream_in(heartbeat, config).and_then(|stream| stream.t);
-                self.run.as_ref().is_some_and(|run| *run != heartbeat.run)
-                    || (t.is_some() && t < self.newest_frame)
-            }
-            _ => false,
+        let (new_run, t) = match notice {
+            Notice::Heartbeat(heartbeat) => (
+                self.run.as_ref().is_some_and(|run| *run != heartbeat.run),
+                stream_in(heartbeat, config).and_then(|stream| stream.t),
+            ),
+            _ => (false, None),
         };
+        let new_clock = t.is_some() && t < self.frames.newest;
         // A gap is no fault, since we subscribe to part of the messages. A step back is another daemon.
-        let restarted = new_run || self.seq.is_some_and(|seq| stamp.seq <= seq);
+        let restarted = new_run || new_clock || self.seq.is_some_and(|seq| stamp.seq <= seq);
         if restarted {
-            *self = Self::default();
+            let frames = if new_clock { FrameClock::default() } else { std::mem::take(&mut self.frames) };
+            *self = Self { frames, ..Self::default() };
         }
         self.seq = Some(stamp.seq);
         match notice {
@@ -130,14 +140,13 @@ impl Scene {
         self.pulse = Some((now, late, stream.is_some()));
         let mut before = std::mem::take(&mut self.people);
 
-        // Our own measure of a frozen or lagging publisher, beside the daemon's ages.
-        self.newest_frame = stream.and_then(|stream| stream.t);
-        if self.newest_frame.is_none() {
-            self.frames = Lateness::default();
-        }
-        let lag = self.newest_frame.map_or(0.0, |t| self.frames.of(now, t, config.settings.drift));
-
         let Some(stream) = stream else { return };
+
+        // Our own measure of a frozen or lagging publisher. The daemon's ages forgive much more drift.
+        let frames = &mut self.frames;
+        frames.newest = stream.t.or(frames.newest);
+        frames.lag = stream.t.map_or(0.0, |t| frames.lateness.of(now, t, config.settings.drift));
+        let lag = frames.lag;
         for status in &stream.people {
             let mut person = before.remove(&status.person).unwrap_or(Person::UNSEEN);
             if !person.is_fresh(now) {
@@ -178,6 +187,8 @@ impl Scene {
                 let stale = !self.people.values().any(|person| person.is_fresh(now));
                 stale.then_some(if self.people.is_empty() {
                     "nobody is in view"
+                } else if self.frames.lag >= STALE {
+                    "the camera's frames are behind their own times (if only its clock is slow, see drift)"
                 } else {
                     "the camera's frames are frozen or late"
                 })

@@ -1,7 +1,4 @@
-"""`gramline pilot` against mock drones, on loopback.
-
-The Rust tests hold it to half a second on a simulated clock. Here the limit is looser, for busy machines.
-"""
+"""`gramline pilot` against mock drones, on loopback."""
 
 import csv
 import itertools
@@ -22,7 +19,7 @@ KINDS = ["ardupilot", "px4", "tello"]
 UP = (0.0, 0.0, 0.3)
 # The drone faces the operator, whose outstretched right arm points to its left.
 ITS_LEFT = (0.0, -0.5, 0.0)
-PROMPTLY = 1.0
+PROMPTLY = 0.5
 
 
 def until(holds, what, seconds=30):
@@ -32,17 +29,31 @@ def until(holds, what, seconds=30):
         time.sleep(0.01)
 
 
-def assert_stops(drone, cause):
-    """The drone moves, is told to hover promptly after the cause, and is told nothing else."""
-    until(lambda: drone.velocity() not in (None, HOVER), "it moves")
+def watch_machine(seconds):
+    """Sleeps so long, and returns the longest that a busy machine kept it from waking."""
+    stall, end = 0, time.monotonic() + seconds
+    while (before := time.monotonic()) < end:
+        time.sleep(0.002)
+        stall = max(stall, time.monotonic() - before - 0.002)
+    return stall
+
+
+def assert_stops(drones, cause, ageing=1.0):
+    """The drones move, are told to hover within half a second of the cause, and are told nothing else.
+
+    After the cause, what the pilot knows gets older by `ageing` seconds a second.
+    """
+    until(lambda: all(drone.velocity() not in (None, HOVER) for drone in drones), "they move")
     began = time.monotonic()
     cause()
-    time.sleep(PROMPTLY + 0.3)
-    last_move = max(n for n, (_, velocity) in enumerate(drone.orders) if velocity != HOVER)
-    assert drone.velocity() == HOVER
-    delay = drone.orders[last_move + 1][0] - began
-    print(f"told to hover after {delay:.3f} s")
-    assert delay < PROMPTLY
+    stall = watch_machine(PROMPTLY / ageing + 0.8)
+    for drone in drones:
+        assert drone.velocity() == HOVER
+        last_move = max(n for n, (_, velocity) in enumerate(drone.orders) if velocity != HOVER)
+        age = (drone.orders[last_move + 1][0] - began) * ageing
+        print(f"told to hover after {age:.3f} s; the machine stalled for {stall:.3f} s")
+        # The pilot and the mock may each have had to wait.
+        assert age < PROMPTLY + 2 * stall
 
 
 class Publisher(threading.Thread):
@@ -170,8 +181,8 @@ def real_flight(context, running, spawn, free_endpoint, data, table_frames, pilo
         clips[row["label"]] = bodies
     camera, events = running(Camera(context, clips)), free_endpoint()
 
-    def start_daemon():
-        return spawn("run", "--input", camera.endpoint, "--output", events)
+    def start_daemon(*flags):
+        return spawn("run", "--input", camera.endpoint, "--output", events, *flags)
 
     starts = context.socket(zmq.SUB)
     starts.subscribe(b"start/")
@@ -198,10 +209,6 @@ def test_real_recordings_with_a_bystander_a_frozen_camera_and_a_killed_daemon(re
     def all_fly(velocity):
         until(lambda: all(drone.velocity() == velocity for drone in drones), f"all fly at {velocity}")
 
-    def all_stop(cause):
-        assert_stops(drones[0], cause)
-        assert [drone.velocity() for drone in drones] == [HOVER] * 3
-
     camera.labels = ["have_command"]
     all_fly(HOVER)
     all_say("person 1 has control")
@@ -216,14 +223,14 @@ def test_real_recordings_with_a_bystander_a_frozen_camera_and_a_killed_daemon(re
     time.sleep(1.5)
     assert not any(drone.land_requests for drone in drones)
     all_fly(UP)
-    all_stop(lambda: setattr(camera, "frozen", True))
+    assert_stops(drones, lambda: setattr(camera, "frozen", True))
 
     all_say("nobody has control")
     camera.frozen, camera.labels = False, ["have_command"]
     all_say("person 1 has control")
     camera.labels = ["move_upward"]
     all_fly(UP)
-    all_stop(daemon.kill)
+    assert_stops(drones, daemon.kill)
 
     start_daemon()
     all_say('hold "have_command" to take it')
@@ -233,6 +240,19 @@ def test_real_recordings_with_a_bystander_a_frozen_camera_and_a_killed_daemon(re
     all_say("person 1 has control")
     camera.labels = ["land"]
     until(lambda: all(drone.land_requests for drone in drones), "all are asked to land")
+
+
+def test_frames_that_arrive_ever_later_stop_the_drone_although_the_daemon_forgives_them(real_flight, tmp_path):
+    camera, start_daemon, _, flights = real_flight
+    drones, pilots = zip(*flights, strict=True)
+    # As the default does for a lag that grows by under 2%, which would take half a minute to show.
+    (tmp_path / "lenient.toml").write_text("[limits]\ndrift = 0.5\n")
+    start_daemon("--config", tmp_path / "lenient.toml")
+    camera.labels = ["have_command"]
+    until(lambda: all("person 1 has control" in pilot.log() for pilot in pilots), "control is taken")
+    camera.labels = ["move_upward"]
+    assert_stops(drones, lambda: setattr(camera, "period", 1 / 20), ageing=0.2)
+    assert all("behind their own times" in pilot.log() for pilot in pilots)
 
 
 def test_a_landing_is_asked_for_again_until_it_is_acknowledged(daemon, pilot_of):
@@ -262,7 +282,7 @@ def test_a_change_of_mode_ends_the_control_for_good(daemon, pilot_of, kind):
     drone, pilot = pilot_of(kind, daemon.endpoint)
     take_control(daemon, pilot)
     daemon.label = "move_upward"
-    assert_stops(drone, drone.take_over)
+    assert_stops([drone], drone.take_over)
     orders, drone.wants_guided = len(drone.orders), True
     until(lambda: "to take it" in pilot.log().splitlines()[-1], "the mode is back")
     assert {velocity for _, velocity in drone.orders[orders - 1 :]} == {HOVER}
@@ -291,8 +311,7 @@ def test_sigterm_in_mid_move_leaves_each_drone_hovering(daemon, pilot_of):
     flights = [pilot_of(kind, daemon.endpoint) for kind in KINDS]
     take_control(daemon, *(pilot for _, pilot in flights))
     daemon.label = "move_upward"
-    until(lambda: all(drone.velocity() == UP for drone, _ in flights), "all climb")
-    assert_stops(flights[0][0], lambda: [pilot.terminate() for _, pilot in flights])
+    assert_stops([drone for drone, _ in flights], lambda: [pilot.terminate() for _, pilot in flights])
     assert [(pilot.wait(10), drone.velocity()) for drone, pilot in flights] == [(0, HOVER)] * 3
 
 
@@ -309,7 +328,7 @@ def test_a_blocked_log_cannot_keep_a_tello_moving(daemon, running, binary):
             filler.start()
             time.sleep(0.2)
             daemon.label = "move_upward"
-            assert_stops(drone, lambda: None)
+            assert_stops([drone], lambda: None)
         finally:
             pilot.kill()
             os.close(log)

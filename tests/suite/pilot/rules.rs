@@ -1,3 +1,4 @@
+use gramline::formats::{Heartbeat, Notice};
 use gramline::pilot::{Action, Facing, Order, Settings, Velocity};
 use gramline::recognizer::EventKind;
 
@@ -114,14 +115,36 @@ fn each_sign_of_stale_data_alone_stops_a_move() {
 }
 
 #[test]
-fn frames_that_fall_behind_by_one_per_cent_are_noticed_without_the_daemon() {
+fn frames_that_fall_behind_by_a_thousandth_are_noticed_without_the_daemon() {
     let mut bench = Bench::in_control(settings());
-    while bench.lag < 0.55 {
-        bench.lag += 0.0025;
+    while bench.lag < 0.51 {
+        bench.lag += 0.00025;
         bench.show(&[""], 0.25);
     }
     assert_eq!(bench.beat(&["move_upward"]), Order::Hover);
-    assert!(bench.machine.status().contains("frozen or late"), "{}", bench.machine.status());
+    assert!(bench.machine.status().contains("behind their own times"), "{}", bench.machine.status());
+}
+
+#[test]
+fn late_frames_stay_late_through_an_outage_or_a_new_daemon_until_they_catch_up() {
+    let outages: [fn(&mut Bench); 2] = [
+        |b| {
+            assert_eq!(
+                b.tell(&Notice::Heartbeat(Heartbeat { run: "0".into(), streams: vec![] })),
+                Order::Idle
+            )
+        },
+        |b| b.run += 1,
+    ];
+    for outage in outages {
+        let mut bench = Bench::in_control(settings());
+        bench.wait(3.0);
+        outage(&mut bench);
+        bench.lag = 1.0;
+        assert!(all(&bench.show(&["have_command"], 600.0), Order::Idle));
+        bench.lag = 0.0;
+        assert_eq!(bench.show(&["have_command"], 2.0).last(), Some(&Order::Hover));
+    }
 }
 
 #[test]

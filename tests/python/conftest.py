@@ -170,13 +170,13 @@ def table_frames():
 class Attached:
     """`gramline run` between a pyzmq publisher and a pyzmq subscriber. It misses no message."""
 
-    def __init__(self, spawn, context, source, sink, flags):
+    def __init__(self, spawn, context, source, sink, flags, **options):
         self.context, self.source, self.sink, self.events = context, source, sink, []
         self.subscriber = context.socket(zmq.SUB)
         self.subscriber.rcvhwm = 0
         self.subscriber.subscribe(b"")
         self.subscriber.connect(sink)
-        self.process = spawn("run", "--input", source, "--output", sink, *flags)
+        self.process = spawn("run", "--input", source, "--output", sink, *flags, **options)
         self.publisher = self.bind()
         self.until(lambda event: event["type"] == "heartbeat")
 
@@ -223,9 +223,9 @@ class Attached:
 def attach(spawn, context, free_endpoint, tmp_path):
     """Starts a daemon on free ports, with these flags and this TOML."""
 
-    def start(*flags, config=""):
+    def start(*flags, config="", **options):
         (tmp_path / "attached.toml").write_text(config)
         flags = ("--config", tmp_path / "attached.toml", *flags)
-        return Attached(spawn, context, free_endpoint(), free_endpoint(), flags)
+        return Attached(spawn, context, free_endpoint(), free_endpoint(), flags, **options)
 
     return start

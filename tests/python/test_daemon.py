@@ -3,6 +3,7 @@
 import itertools
 import json
 import pickle
+import resource
 import statistics
 import struct
 import time
@@ -144,6 +145,23 @@ def test_bad_messages_are_named_once_and_change_nothing(hover, attach):
     assert performances(events, "noisy") == performances(events, "clean") != []
     log = daemon.process.log()
     assert "pickle" in log and len(log.splitlines()) < 10
+
+
+def test_a_thread_that_fails_ends_the_labels_the_heartbeats_and_the_process(hover, attach, tmp_path):
+    # With Python's own choice of signals, a file at its limit is an error and no SIGXFSZ.
+    daemon = attach("--output", tmp_path / "events.jsonl", config=PATIENT, restore_signals=False)
+    for frame in hover:
+        daemon.publisher.send_multipart([b"cam0", json.dumps(frame).encode()])
+    daemon.reached("cam0", hover[-1]["t"])
+    while (tmp_path / "events.jsonl").stat().st_size < 2000:
+        daemon.until(lambda event: event["type"] == "heartbeat")
+    # The events are past this size, and the log is not.
+    resource.prlimit(daemon.process.pid, resource.RLIMIT_FSIZE, (2000, 2000))
+    assert daemon.process.wait(20) == 1
+    assert "events.jsonl" in daemon.process.log().splitlines()[-1]
+    while daemon.receive(0.5):
+        pass
+    assert [(e["label"], e["reason"]) for e in daemon.events if e["type"] == "end"] == [("hover", "stopped")]
 
 
 def test_an_idle_daemon_sends_heartbeats_four_times_a_second_or_more(attach):

@@ -22,6 +22,7 @@ mod collection;
 mod corpus;
 pub mod evaluation;
 mod hankel;
+mod quantile;
 mod report;
 mod train;
 mod trajectory;
@@ -30,10 +31,11 @@ mod trim;
 pub(crate) use collection::Sensor;
 pub use collection::{Collection, Entry, Footage, Reading, Role};
 pub use corpus::{Corpus, Span, Take};
+#[doc(hidden)]
 pub use report::Report;
 use train::Fitted;
 pub use train::{Align, Finding, Progress, Settings, TrainError, Trained, train};
-pub use trim::Excursion;
+pub(crate) use trim::Excursion;
 
 use crate::recognizer::Score;
 

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
+use super::quantile::median;
 use crate::skeleton::{Motion, Point, Pose, Rig};
 
 /// Seconds before the cue in which the pose of rest is looked for.
@@ -142,10 +143,4 @@ fn radius(pose: &Pose) -> f32 {
 
 fn median_point(points: &[Point]) -> Point {
     Point::from_fn(|axis, _| median(points.iter().map(|point| point[axis])).unwrap_or(0.0))
-}
-
-fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
-    let mut values = values.collect_vec();
-    let middle = values.len().checked_sub(1)? / 2;
-    Some(*values.select_nth_unstable_by(middle, f32::total_cmp).1)
 }

@@ -1,5 +1,4 @@
 //! Helpers that several groups of tests share.
-#![allow(dead_code)]
 
 use std::ffi::OsStr;
 use std::net::TcpListener;
@@ -10,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use gramline::formats::{NewRow, append_rows, write_table};
 use gramline::signaller::{Action, Performance, Signal as Gesture, Signaller, Stage};
+use proptest::test_runner::{Config as ProptestConfig, RngSeed};
 use rustix::process::{Pid, Signal, kill_process};
 
 /// How long a test waits for something that takes a moment on an idle machine.
@@ -129,6 +129,16 @@ pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
         }
         assert!(Instant::now() < deadline, "timed out waiting until {what}");
         std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// A property test of so many cases, which are the same in every run.
+pub fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
     }
 }
 

@@ -2,7 +2,6 @@
 
 use gramline::training::evaluation::{ClipResults, Guess, Playback, StreamFigures, Truth};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 fn heard(truths: &[(usize, f64, f64)], events: &[(usize, f64)]) -> Playback {
     let truths = truths.iter().map(|&(label, start, end)| Truth { label, start, end, delay: None }).collect();
@@ -46,7 +45,7 @@ fn folds_are_pooled_and_overlapping_splits_averaged() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(crate::support::seeded(256))]
 
     #[test]
     fn every_event_is_counted_once_and_every_span_hit_at_most_once(

@@ -2,7 +2,6 @@ use gramline::transport::MAX_MESSAGE_BYTES;
 use gramline::transport::guard::{Fault, Guard, MAX_SUBSCRIPTIONS, Output, Role, hello};
 use proptest::collection::vec;
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 
 use super::{frame, long_header};
 
@@ -90,9 +89,7 @@ fn subscriptions_are_bounded() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::with_cases(128)
-    })]
+    #![proptest_config(crate::support::seeded(128))]
 
     #[test]
     fn messages_pass_unchanged_however_they_are_cut(

@@ -1,15 +1,20 @@
 //! Frames in, events out. It knows nothing of sockets, files, threads or clocks.
 
-pub mod auto;
 pub(crate) mod decider;
 mod event;
-pub mod hankel;
 mod model;
 mod stream;
-pub mod trajectory;
 mod watcher;
+
+// What each method learns and how it scores. Programs reach them through a `Model`.
+#[doc(hidden)]
+pub mod auto;
+#[doc(hidden)]
+pub mod hankel;
+#[doc(hidden)]
+pub mod trajectory;
 
 pub use event::{EndReason, Event, EventKind, Score};
 pub use model::{Classifier, Method, Model};
-pub use stream::*;
+pub use stream::{Person, Recognizer, Refusal};
 pub use watcher::{Pace, Silence, Watcher};

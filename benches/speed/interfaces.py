@@ -1,0 +1,54 @@
+"""The table of interfaces: every way in, with the built-in model."""
+
+from collections.abc import Callable
+from functools import partial
+
+from . import live
+from .commands import import_msr, play, start_up
+from .messages import Feed
+from .rig import Cost, Rig
+
+HEADER = ["Work", "Time and peak memory"]
+FEEDS = {
+    "json-3d": ("JSON, 3D", Feed()),
+    "json-2d": ("JSON, 2D", Feed(flat=True)),
+    "openpose": ("OpenPose, 2D", Feed(True, "openpose")),
+    "msgpack-3d": ("MessagePack, 3D", Feed(False, "msgpack")),
+    "msgpack-2d": ("MessagePack, 2D", Feed(True, "msgpack")),
+    "people": ("JSON, 2D, ten people", Feed(flat=True, people=10)),
+}
+CALLS = {
+    "decode/json-3d": "`Decoder::decode`: JSON, 3D",
+    "decode/json-2d": "`Decoder::decode`: JSON, 2D",
+    "decode/openpose-2d": "`Decoder::decode`: OpenPose, 2D",
+    "decode/msgpack-3d": "`Decoder::decode`: MessagePack, 3D",
+    "builtin/decision-3d": "`Recognizer::push`, the two frames of a decision: 3D",
+    "builtin/decision-2d": "`Recognizer::push`, the two frames of a decision: 2D",
+    "builtin/classify": "`Model::classify`, a clip of 3 s",
+    "builtin/load": "`model_from_bytes`",
+}
+
+
+def from_file(feed: Feed, rig: Rig) -> Cost:
+    return play(rig, None, feed).frame
+
+
+def call(name: str, rig: Rig) -> Cost:
+    return Cost(rig.kernel(name))
+
+
+ROWS: dict[str, tuple[str, Callable[[Rig], Cost]]] = {
+    **{
+        f"file-{name}": (f"`run`, a frame from a file: {title}", partial(from_file, feed))
+        for name, (title, feed) in FEEDS.items()
+        if feed.form != "msgpack"
+    },
+    **{
+        f"zeromq-{name}": (f"`run`, a frame over ZeroMQ: {title}", partial(live.frame_cost, feed=feed))
+        for name, (title, feed) in FEEDS.items()
+    },
+    "start": ("Start-up", partial(start_up, model=None)),
+    "import": ("`import`, 560 clips of 40 frames", partial(import_msr, count=560)),
+    "import-data": ("`import`, 5,600 clips", partial(import_msr, count=5600)),
+    **{f"library-{name.replace('/', '-')}": (title, partial(call, name)) for name, title in CALLS.items()},
+}

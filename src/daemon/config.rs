@@ -13,7 +13,7 @@ use itertools::Itertools;
 use super::{EventType, InputSettings, Limits, OutputSettings, Settings};
 use crate::formats::{Decoder, ReadOptions};
 use crate::skeleton::Camera;
-use crate::transport::Endpoint;
+use crate::transport::{Endpoint, is_wanted};
 
 /// The most threads that live streams get unasked. Each wakes for every heartbeat, also when idle.
 const LIVE_THREADS: usize = 8;
@@ -114,7 +114,7 @@ impl Input {
 
     /// Whether a message on this topic is wanted.
     pub(super) fn wants(&self, topic: Option<&[u8]>) -> bool {
-        self.topics.is_empty() || self.topics.iter().any(|wanted| Some(wanted.as_bytes()) == topic)
+        is_wanted(&self.topics, topic)
     }
 }
 

@@ -10,10 +10,10 @@ use crossbeam_channel::{SendTimeoutError, Sender};
 
 use super::backlog::{Backlog, Turn};
 use super::feed::{DROPPED, Feed};
-use super::{Shared, TICK, unix_time};
+use super::{Shared, TICK};
 use crate::formats::{Decoder, topic};
 use crate::skeleton::Frame;
-use crate::transport::{Message, Subscriber};
+use crate::transport::{ArrivalClock, Message, Subscriber};
 
 /// How soon a request to stop is noticed.
 const POLL: Duration = Duration::from_millis(100);
@@ -48,8 +48,7 @@ pub(super) struct Ingest<'a> {
     decoder: Decoder,
     /// Messages by the checksum of their topic.
     backlog: Backlog<u32, Message>,
-    /// One instant, and its Unix time. Times of arrival count from it, and never step when the clock is set.
-    epoch: (Instant, f64),
+    clock: ArrivalClock,
 }
 
 impl<'a> Ingest<'a> {
@@ -60,7 +59,7 @@ impl<'a> Ingest<'a> {
             shared,
             decoder: Decoder::new(&feed.input.reading).expect("the configuration has been checked"),
             backlog: Backlog::new(Duration::from_secs_f64(shared.limits.burst), BACKLOG_BYTES),
-            epoch: (Instant::now(), unix_time()),
+            clock: ArrivalClock::start(),
         }
     }
 
@@ -106,7 +105,7 @@ impl<'a> Ingest<'a> {
             self.shared.status.counters.shed_frames.add(dropped);
             feed.complain(DROPPED, format_args!("overloaded: dropping old frames before decoding"));
         }
-        match self.decoder.decode(&message.parts, self.epoch.1 + (arrived - self.epoch.0).as_secs_f64()) {
+        match self.decoder.decode(&message.parts, self.clock.at(arrived)) {
             Ok(Some(message)) => {
                 let stream = feed.input.stream(message.stream);
                 let worker = &self.workers[thread_of(&stream, self.workers.len())];

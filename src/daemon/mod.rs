@@ -38,7 +38,7 @@ mod web;
 mod worker;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 pub use config::{Config, ConfigError};
 pub use error::Error;
@@ -52,8 +52,4 @@ const TICK: Duration = Duration::from_millis(125);
 /// Locks even after a panic elsewhere: the daemon is then stopping, and still has events to end.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-fn unix_time() -> f64 {
-    SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs_f64()
 }

@@ -15,12 +15,12 @@ use super::crew::{Crew, Role};
 use super::ledger::Ledger;
 use super::lines::{Lines, append_to};
 use super::status::{OutputStatus, Status};
-use super::{Error, EventType, lock, unix_time};
+use super::{Error, EventType, lock};
 use crate::formats::{
     HEARTBEAT_TOPIC, Heartbeat, Stamp, StreamStatus, encode_event, encode_heartbeat, event_topic,
 };
 use crate::recognizer::{Event, EventKind};
-use crate::transport::{self, Publisher};
+use crate::transport::{self, Publisher, unix_time};
 
 enum Channel {
     /// With whether a recording waits for its subscribers.

@@ -192,7 +192,7 @@ impl Status {
     /// The state of a daemon that has seen nothing.
     pub fn new(model: Arc<Model>, inputs: Vec<Arc<InputStatus>>, outputs: Vec<OutputStatus>) -> Self {
         Self {
-            run: format!("{:x}-{:x}", (super::unix_time() * 1e6) as u64, std::process::id()),
+            run: format!("{:x}-{:x}", (transport::unix_time() * 1e6) as u64, std::process::id()),
             started: Instant::now(),
             counters: Counters::default(),
             inputs,

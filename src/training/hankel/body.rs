@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::quantile;
 use crate::recognizer::hankel::{Link, Normaliser};
 use crate::skeleton::{Dims, Point, Pose, bones, is_face_detail};
+use crate::training::quantile::median;
 use crate::training::{Align, Corpus, TrainError};
 
 /// A joint counts if every class has it in this share of its frames.
@@ -24,7 +24,7 @@ pub(super) fn normaliser(corpus: &Corpus, align: Align) -> Result<Normaliser, Tr
     for &(parent, child) in &bones {
         let (from, joint) = (joints[parent], joints[child]);
         let lengths = measured().filter_map(|pose| Some((pose[joint]? - pose[from]?).norm()));
-        let length = quantile(lengths.filter(|length| length.is_finite()), 0.5).unwrap_or(0.0);
+        let length = median(lengths.filter(|length| length.is_finite())).unwrap_or(0.0);
         let after = links.iter().position(|link| link.joint == from);
         reaches.push(length + after.map_or(0.0, |link| reaches[link]));
         links.push(Link { joint, from: Some(from), after, length: Some(length) });
@@ -75,7 +75,7 @@ fn extent(corpus: &Corpus) -> Option<f32> {
         let corner = |pick: fn(&Point, &Point) -> Point| points().reduce(|a, b| pick(&a, &b));
         Some((corner(Point::sup)? - corner(Point::inf)?).norm())
     });
-    quantile(diagonals, 0.5)
+    median(diagonals)
 }
 
 fn hips(corpus: &Corpus) -> Result<(usize, usize), TrainError> {

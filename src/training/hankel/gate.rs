@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::quantile;
 pub(in crate::training) use crate::recognizer::hankel::gate::Sighting;
 use crate::recognizer::hankel::gate::{Gate, Limits, logistic};
 use crate::skeleton::{Pose, Resampler};
+use crate::training::quantile::{median, quantile};
 use crate::training::{Corpus, Progress, Span, TrainError};
 
 /// Seconds between the decisions that are played.
@@ -220,5 +220,5 @@ fn pooled_spread(evidence: &[Evidence]) -> f32 {
         let typical = class.hit(0.5).unwrap_or(0.0);
         class.hits.iter().map(move |(fit, _)| (fit - typical).abs())
     });
-    1.5 * quantile(deviations, 0.5).unwrap_or(0.0)
+    1.5 * median(deviations).unwrap_or(0.0)
 }

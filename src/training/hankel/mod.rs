@@ -5,6 +5,8 @@ pub(super) mod gate;
 
 use rayon::prelude::*;
 
+use super::quantile::median;
+pub(super) use super::quantile::quantile;
 use super::{Align, Corpus, Fitted, Progress, Settings, Take, TrainError};
 use crate::geometry::spd::{Gram, Metric, TOLERANCE};
 use crate::recognizer::hankel::gate::Gate;
@@ -29,7 +31,7 @@ pub(super) fn fit(
     progress: &dyn Progress,
 ) -> Result<Fitted, TrainError> {
     let own_rates = || corpus.takes.iter().filter_map(|take| frame_rate(corpus.clip(take.span)));
-    let own_rate = quantile(own_rates(), 0.5).map_or(DEFAULT_RATE.1, |rate| f64::from(rate).round());
+    let own_rate = median(own_rates()).map_or(DEFAULT_RATE.1, |rate| f64::from(rate).round());
     let rate = settings.rate.unwrap_or(own_rate.clamp(DEFAULT_RATE.0, DEFAULT_RATE.1));
     let embedding = embedding(corpus, settings, rate)?;
     let (classes, all) = (corpus.labels.len(), Vec::from_iter(0..corpus.takes.len()));
@@ -91,8 +93,7 @@ fn embedding(corpus: &Corpus, settings: &Settings, rate: f64) -> Result<Embeddin
         Some(seconds) => (seconds * rate).round() as usize,
         None => {
             let lengths = corpus.takes.iter().map(|take| (take.span.end - take.span.start) as f32);
-            let seconds =
-                f64::from(quantile(lengths, 0.5).unwrap_or(0.0)).clamp(DEFAULT_WINDOW.0, DEFAULT_WINDOW.1);
+            let seconds = f64::from(median(lengths).unwrap_or(0.0)).clamp(DEFAULT_WINDOW.0, DEFAULT_WINDOW.1);
             ((seconds * rate).round() as usize).max(rows.saturating_mul(2).saturating_add(2))
         }
     };
@@ -150,11 +151,4 @@ fn watch(model: &HankelModel, poses: &[Pose], decisions: &[usize]) -> Vec<Option
 fn frame_rate(Clip { times, .. }: Clip<'_>) -> Option<f32> {
     let seconds = times.last()? - times.first()?;
     (seconds > 0.0).then(|| ((times.len() - 1) as f64 / seconds) as f32)
-}
-
-/// The value that this share of the values lie below, to the nearest one.
-pub(super) fn quantile(values: impl Iterator<Item = f32>, share: f64) -> Option<f32> {
-    let mut values: Vec<f32> = values.collect();
-    let place = (values.len().checked_sub(1)? as f64 * share).round() as usize;
-    Some(*values.select_nth_unstable_by(place, f32::total_cmp).1)
 }

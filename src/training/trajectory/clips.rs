@@ -13,7 +13,7 @@ use crate::training::{Corpus, Finding, Progress};
 const MOST_TRIED: usize = 300;
 const FEWEST_TRIED: usize = 5;
 /// The most frames in a class mean.
-const MOST_MEAN_FRAMES: f64 = 512.0;
+const MOST_MEAN_FRAMES: f32 = 512.0;
 /// Two labels are confusable if this share of their held-out takes, and at least two, went to the other.
 const CONFUSABLE: f64 = 0.2;
 
@@ -120,7 +120,7 @@ fn by_means(plan: &Plan, alignment: Alignment, samples: &[&Sample]) -> ClipClass
         .map(|&class| {
             let members =
                 samples.iter().filter(|one| one.label == class).map(|one| &one.trajectory).collect_vec();
-            let frames = median(members.iter().map(|member| member.len() as f64)).unwrap_or(1.0);
+            let frames = median(members.iter().map(|member| member.len() as f32)).unwrap_or(1.0);
             let mean = mean(metric, &members, frames.min(MOST_MEAN_FRAMES) as usize);
             let own = Templates::new(metric, &[&mean]).align(alignment, &mean)[0];
             (mean, own)

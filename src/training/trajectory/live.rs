@@ -41,8 +41,8 @@ impl Seen {
     }
 
     /// The least proximity.
-    fn nearest(&self) -> f64 {
-        self.evidence.iter().dropping_back(1).copied().fold(f32::MAX, f32::min).into()
+    fn nearest(&self) -> f32 {
+        self.evidence.iter().dropping_back(1).copied().fold(f32::MAX, f32::min)
     }
 }
 
@@ -204,7 +204,7 @@ fn templates(plan: &Plan, corpus: &Corpus, spans: &[Span], count: usize) -> Vec<
     }
     let (segments, metric) = (spread(&segments, MOST_SEGMENTS).collect_vec(), plan.shaper.metric());
     let centre = |members: Vec<&Trajectory>| {
-        let frames = median(members.iter().map(|member| member.len() as f64))?;
+        let frames = median(members.iter().map(|member| member.len() as f32))?;
         Some(mean(metric, &members, frames as usize))
     };
     groups(metric, &segments, count).into_iter().filter_map(centre).collect()

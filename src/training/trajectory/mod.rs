@@ -10,7 +10,8 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::hankel::{gate, quantile};
+use super::hankel::gate;
+use super::quantile::{median, quantile};
 use super::{Corpus, Fitted, Progress, Settings, TrainError};
 use crate::geometry::fixed_rank::{Alignment, Trajectory};
 use crate::recognizer::hankel::gate::Gate;
@@ -117,7 +118,8 @@ impl Plan {
 
         let clips = || corpus.takes.iter().map(|take| corpus.clip(take.span).times);
         let rate = settings.rate.unwrap_or(RATE);
-        let usual = median(clips().filter_map(|times| Some(times.last()? - times.first()?))).unwrap_or(0.0);
+        let usual = median(clips().filter_map(|times| Some((times.last()? - times.first()?) as f32)))
+            .map_or(0.0, f64::from);
         let window = match settings.window.map(|seconds| (seconds, (seconds * rate).round())) {
             None => (usual.clamp(*WINDOW_RANGE.start(), *WINDOW_RANGE.end()) * rate)
                 .round()
@@ -130,7 +132,8 @@ impl Plan {
             }
         };
         // The bending term goes as the step's third power, and the count of data as its first.
-        let stride = median(clips().filter_map(usual_step)).map_or(1.0, |step| 1.0 / (step * rate));
+        let step = median(clips().filter_map(usual_step).map(|step| step as f32));
+        let stride = step.map_or(1.0, |step| 1.0 / (f64::from(step) * rate));
         let live_smooth = settings
             .smooth
             .map(|lambda| (lambda * stride.powi(4)).clamp(*SMOOTH_RANGE.start(), *SMOOTH_RANGE.end()));
@@ -176,10 +179,6 @@ fn samples(plan: &Plan, corpus: &Corpus) -> Result<Vec<Sample>, TrainError> {
     });
     let samples: Vec<Sample> = samples.collect();
     if samples.is_empty() { Err(TrainError::Data("no take has a usable frame".into())) } else { Ok(samples) }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> Option<f64> {
-    quantile(values.map(|value| value as f32), 0.5).map(f64::from)
 }
 
 /// At most `most` of the items, evenly spaced.

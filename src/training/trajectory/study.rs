@@ -61,7 +61,7 @@ impl<'a> Study<'a> {
     /// Trains on these samples, once for each C.
     pub(super) fn teach(&self, taught: &[usize], penalties: &[f64]) -> Vec<Lesson> {
         let apart = taught.iter().tuple_combinations().map(|(&a, &b)| self.distances[(a, b)]);
-        let scale = median(apart.filter(|&distance| distance > 0.0)).unwrap_or(1.0);
+        let scale = median(apart.map(|far| far as f32).filter(|&far| far > 0.0)).map_or(1.0, f64::from);
         let input =
             |a: usize, b: usize| Rule::input(self.alignment, self.distances[(taught[a], taught[b])] / scale);
         let inputs = DMatrix::from_fn(taught.len(), taught.len(), input);

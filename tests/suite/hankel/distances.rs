@@ -2,7 +2,6 @@
 
 use gramline::geometry::spd::{Bank, Divergence, Gram, Hankel, Metric, SpdError, TOLERANCE, Window};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
 use serde::Deserialize;
 
 use super::oracle::{self, Matrix, assert_near, assert_same_matrix, series};
@@ -18,12 +17,7 @@ fn gram(seed: u64, samples: usize) -> Gram {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 24,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(crate::support::seeded(24))]
 
     #[test]
     fn distances_and_means_are_the_dense_formulas(

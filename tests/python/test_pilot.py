@@ -242,7 +242,9 @@ def test_real_recordings_with_a_bystander_a_frozen_camera_and_a_killed_daemon(re
     until(lambda: all(drone.land_requests for drone in drones), "all are asked to land")
 
 
-def test_frames_that_arrive_ever_later_stop_the_drone_although_the_daemon_forgives_them(real_flight, tmp_path):
+def test_frames_that_arrive_ever_later_stop_the_drone_although_the_daemon_forgives_them(
+    real_flight, tmp_path
+):
     camera, start_daemon, _, flights = real_flight
     drones, pilots = zip(*flights, strict=True)
     # As the default does for a lag that grows by under 2%, which would take half a minute to show.

@@ -9,7 +9,7 @@ import zmq
 
 
 @pytest.fixture
-def session(data, table_frames):
+def halves(data, table_frames):
     """Cuts one person's recording of a gesture in two: a lesson, and three later performances with their spans."""
 
     def cut(recording):
@@ -47,7 +47,7 @@ def check(starts, label, spans):
     assert len(set(nearest)) == len(nearest) >= len(spans) - 1
 
 
-def test_a_taught_gesture_is_recognised_without_a_restart(session, spawn, free_endpoint, context, tmp_path):
+def test_a_taught_gesture_is_recognised_without_a_restart(halves, spawn, free_endpoint, context, tmp_path):
     def teach(label, lesson):
         camera = Camera(context)
         teaching = spawn("teach", label, "--input", camera.endpoint, "--countdown", 2, cwd=tmp_path)
@@ -56,8 +56,8 @@ def test_a_taught_gesture_is_recognised_without_a_restart(session, spawn, free_e
         assert teaching.wait(timeout=60) == 0, teaching.log()
         assert teaching.log().count("saved") == 3
 
-    duck_lesson, later_ducks, ducks = session("P1_1_2A_p19.csv.gz")
-    push_lesson, later_pushes, pushes = session("P1_1_3A_p19.csv.gz")
+    duck_lesson, later_ducks, ducks = halves("P1_1_2A_p19.csv.gz")
+    push_lesson, later_pushes, pushes = halves("P1_1_3A_p19.csv.gz")
     teach("duck", duck_lesson)
 
     camera, sink = Camera(context), free_endpoint()

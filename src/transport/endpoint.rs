@@ -36,9 +36,14 @@ pub struct EndpointError {
 
 impl Endpoint {
     /// Whether the text is meant as an endpoint, well written or not, and so is no file name.
+    ///
+    /// `HOST:PORT` is one that lacks its scheme. Taken for a file, it would quietly collect the events.
     pub fn is_endpoint(text: &str) -> bool {
-        let scheme = text.strip_prefix('@').unwrap_or(text).split_once("://").map(|(scheme, _)| scheme);
-        scheme.is_some_and(|scheme| !scheme.is_empty() && scheme.bytes().all(|b| b.is_ascii_alphabetic()))
+        let is_scheme = |word: &str| !word.is_empty() && word.bytes().all(|b| b.is_ascii_alphabetic());
+        let text = text.strip_prefix('@').unwrap_or(text);
+        let has_port = text.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
+        text.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
+            || (has_port && (!text.contains('/') || text.starts_with("tcp:")))
     }
 
     /// Whether it was written with `@`.

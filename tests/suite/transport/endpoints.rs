@@ -1,5 +1,7 @@
 use gramline::transport::{Endpoint, Subscriber};
 
+use crate::support::{Run, gramline};
+
 #[test]
 fn endpoints_print_as_they_were_written() {
     for text in
@@ -31,9 +33,21 @@ fn a_bad_endpoint_names_its_fault() {
 
 #[test]
 fn file_names_are_not_endpoints() {
-    for text in ["-", "walk.csv", "@home.jsonl", "./tcp://x", "C:/poses.jsonl"] {
+    for text in
+        ["-", "walk.csv", "@home.jsonl", "./tcp://x", "C:/poses.jsonl", "./12:30", "walk 12:30.csv", "001"]
+    {
         assert!(!Endpoint::is_endpoint(text), "{text}");
     }
+}
+
+#[test]
+fn an_address_without_its_scheme_is_not_taken_for_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    for sink in ["127.0.0.1:0", "localhost:0", "tcp:/127.0.0.1:0"] {
+        let mut run = gramline(["run", "--input", "-", "--output", sink]);
+        run.current_dir(&folder).fails(2, "tcp://HOST:PORT");
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use anyhow::ensure;
 use super::method::MethodFlags;
 use super::reading::ReadingFlags;
 use super::terminal::{Bar, count};
-use crate::formats::{Dataset, save_model};
+use crate::formats::{Dataset, ModelFault, load_model, save_model};
 use crate::recognizer::Method;
 use crate::training::{Collection, Corpus, Finding, Reading, Settings, Trained, train};
 
@@ -20,7 +20,7 @@ Examples:
 pub struct Args {
     /// A folder with labels.csv
     dataset: PathBuf,
-    /// The model file. It is replaced in one step, so a running daemon may be using it
+    /// The model file. An old model is replaced in one step, so a running daemon may be using it
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
@@ -32,6 +32,11 @@ pub struct Args {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let dataset = Dataset::open(&args.dataset)?;
     check_destination(&args.output, Some(&dataset))?;
+    let is_foreign = || load_model(&args.output).is_err_and(|old| matches!(old.fault, ModelFault::Foreign));
+    if args.output.is_file() && is_foreign() {
+        let file = args.output.display();
+        return Err(super::usage(format!("{file} is not a model, and will not be replaced")));
+    }
     train_into(&args.output, &dataset, &args.reading.for_recordings()?, &args.method.settings(Method::Auto))
 }
 

@@ -103,17 +103,19 @@ fn inspect_shows_what_was_trained() {
 fn a_failed_training_leaves_the_files_as_they_were() {
     let folder = simulated_dataset(1);
     let labels = labels_text(folder.path());
-    fs::write(folder.path().join("model"), "the old model").unwrap();
+    fs::write(folder.path().join("model"), "GRAMLINE, the old model").unwrap();
 
     command(folder.path(), "train . -o model --method jbld --rows 0").fails(2, "rows");
     command(folder.path(), "train . -o labels.csv").fails(2, "part of the data set");
+    fs::write(folder.path().join("unlabelled.csv"), "t,neck_x,neck_y").unwrap();
+    command(folder.path(), "train . -o unlabelled.csv").fails(2, "not a model");
     command(folder.path(), "train . -o nowhere/model").fails(1, "no folder nowhere");
     assert_eq!(labels_text(folder.path()), labels);
     edit_labels(folder.path(), |text| text + "absent.csv,1,wave,,\n");
     command(folder.path(), "train . -o model").fails(1, "absent.csv");
     edit_labels(folder.path(), |_| "recording,subject,label,start,end\n1.csv,1,none,,\n".into());
     command(folder.path(), "train . -o model").fails(1, "no usable take");
-    assert_eq!(fs::read_to_string(folder.path().join("model")).unwrap(), "the old model");
+    assert_eq!(fs::read_to_string(folder.path().join("model")).unwrap(), "GRAMLINE, the old model");
 }
 
 #[test]

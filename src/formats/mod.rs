@@ -30,19 +30,24 @@ mod write;
 
 pub use dataset::{BACKGROUND, Dataset, Row, Source};
 pub use error::{ReadError, WriteError};
-pub use event::{
-    HEARTBEAT_TOPIC, Heartbeat, LabelledScores, Notice, PersonStatus, Stamp, StreamStatus, decode_event,
-    encode_event, encode_heartbeat, event_topic,
-};
-pub use import::{Import, Published};
+pub use event::{Heartbeat, Notice, PersonStatus, Stamp, StreamStatus, decode_event, encode_event};
 pub use labels::{NewRow, append_rows};
-pub use message::{DecodeError, Decoder, Encoding, Message, encode_frame, topic};
-pub use model_file::{
-    MODEL_VERSION, ModelError, ModelFault, load_model, model_from_bytes, model_to_bytes, save_model,
-};
+pub use message::{DecodeError, Decoder, Encoding, Message, encode_frame};
+pub use model_file::{ModelError, ModelFault, load_model, model_from_bytes, model_to_bytes, save_model};
 pub use options::{OptionsError, RawFormat, ReadOptions};
 pub use recording::{Recording, RecordingWriter, read_frames, write_table};
-pub use write::write_atomically;
+// Only the program needs these.
+pub(crate) use {
+    event::LabelledScores,
+    import::{Import, Published},
+};
+#[doc(hidden)]
+pub use {
+    event::{HEARTBEAT_TOPIC, encode_heartbeat, event_topic},
+    message::topic,
+    model_file::MODEL_VERSION,
+    write::write_atomically,
+};
 
 /// The sizes past which input is refused.
 pub mod limits {

@@ -2,7 +2,7 @@
 
 use serde::{Serialize, Serializer};
 
-use super::payload::InlineLayout;
+use super::layout::InlineLayout;
 use crate::skeleton::{Body, Dims, Frame, Layout, PersonId};
 
 /// The syntax in which a frame is sent.

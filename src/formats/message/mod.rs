@@ -2,6 +2,7 @@
 
 mod encode;
 mod framing;
+mod layout;
 mod payload;
 mod values;
 
@@ -12,7 +13,8 @@ pub use framing::topic;
 pub(super) use payload::{Detection, Payload};
 
 use self::framing::Syntax;
-use self::payload::{LayoutField, Shape};
+use self::layout::LayoutField;
+use self::payload::Shape;
 use super::error::excerpt;
 use super::joints::drop_zeros;
 use super::{OptionsError, RawFormat, ReadOptions, limits};

@@ -12,18 +12,9 @@ use itertools::Itertools;
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 use super::{at_fps, frame, frames, items};
-
-fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    }
-}
+use crate::support::seeded;
 
 fn any_frame() -> impl Strategy<Value = Frame> {
     let layouts = Layouts::default().iter().cloned().collect_vec();

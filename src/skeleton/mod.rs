@@ -12,15 +12,19 @@ pub(crate) mod resample;
 mod scene;
 mod tracker;
 
+#[doc(hidden)]
 pub use anatomy::{bones, is_face_detail, is_trunk, mirror_name, mirror_partners, parents};
 pub use camera::Camera;
 pub use clock::{TimeError, TimeUnit};
 pub use frame::{Body, Dims, Frame, Joint, PersonId, Point};
 pub use layout::{Axes, Layout, LayoutError, LayoutSpec, Layouts, MAX_JOINTS};
-pub use mapping::{Mapping, MappingError};
+#[doc(hidden)]
+pub use mapping::Mapping;
+pub use mapping::MappingError;
 pub use performer::performer;
 pub use pose::{Clip, Motion, Pose, Rig};
-pub use resample::*;
+#[doc(hidden)]
+pub use resample::{Resampler, Tick};
 pub(crate) use scene::Scene;
 pub use scene::SceneError;
 pub use tracker::MAX_PEOPLE;

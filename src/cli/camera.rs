@@ -24,7 +24,7 @@ impl CameraFlags {
     pub(super) fn over(&self, mut camera: Camera) -> anyhow::Result<Camera> {
         camera.mirror = self.mirror.unwrap_or(camera.mirror);
         camera.rotate = self.rotate.unwrap_or(camera.rotate);
-        camera.aspect = self.aspect.unwrap_or(camera.aspect);
+        camera.aspect = self.aspect.or(camera.aspect);
         camera.min_confidence = self.min_confidence.or(camera.min_confidence);
         camera.check().map_err(super::usage)?;
         Ok(camera)

@@ -13,12 +13,14 @@ pub(crate) struct Rule {
     pub patience: f64,
     /// It does not start again so soon after it started.
     pub rest: f64,
+    /// Whether a better label ends it even while it is over its own threshold.
+    pub yields: bool,
 }
 
 impl Rule {
     /// The rule for confidences that are each of one window alone.
     pub fn plain(threshold: f32) -> Self {
-        Self { threshold, dwell: 0.2, release: threshold / 2.0, patience: 0.3, rest: 0.0 }
+        Self { threshold, dwell: 0.2, release: threshold / 2.0, patience: 0.3, rest: 0.0, yields: true }
     }
 }
 
@@ -75,7 +77,8 @@ impl Decider {
             if scores[*label].confidence >= rule.release {
                 *supported = t;
             }
-            let displaced = ready.is_some_and(|other| other != *label);
+            let displaced = ready.is_some_and(|other| other != *label)
+                && (rule.yields || scores[*label].confidence < rule.threshold);
             if displaced || t - *supported >= rule.patience - SLACK {
                 change.ended = self.active.take().map(|(label, _)| label);
             }
@@ -86,5 +89,70 @@ impl Decider {
             self.active = Some((label, t));
         }
         change
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const RULE: Rule =
+        Rule { threshold: 0.8, dwell: 0.0, release: 0.4, patience: 0.2, rest: 0.0, yields: false };
+
+    /// The changes at ten decisions a second.
+    fn changes<const N: usize>(rule: Rule, confidences: &[[f32; N]]) -> Vec<Change> {
+        let mut decider = Decider::new(vec![rule; N]);
+        let score = |confidence| Score { confidence, ..Score::default() };
+        (0..)
+            .zip(confidences)
+            .map(|(at, now)| decider.decide(f64::from(at) / 10.0, &now.map(score)))
+            .collect()
+    }
+
+    fn starts(changes: &[Change]) -> Vec<(usize, usize)> {
+        changes.iter().enumerate().filter_map(|(at, change)| Some((at, change.started?))).collect()
+    }
+
+    #[test]
+    fn a_short_dip_does_not_split_a_performance() {
+        let changes = changes(RULE, &[[0.9], [0.1], [0.9], [0.5], [0.5], [0.5], [0.1], [0.1]]);
+        assert_eq!(starts(&changes), [(0, 0)]);
+        assert_eq!(changes.iter().position(|change| change.ended.is_some()), Some(7));
+    }
+
+    #[test]
+    fn only_a_label_that_yields_gives_way_while_it_is_over_its_threshold() {
+        let confidences = [[0.9, 0.0], [0.85, 0.95], [0.5, 0.95]];
+        assert_eq!(starts(&changes(RULE, &confidences)), [(0, 0), (2, 1)]);
+        assert_eq!(starts(&changes(Rule { yields: true, ..RULE }, &confidences)), [(0, 0), (1, 1)]);
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn events_pair_up_and_keep_their_rule(
+            confidences in prop::collection::vec(prop::array::uniform3(0f32..1.0), 0..200),
+            (dwell, rest, yields) in (0usize..3, 0usize..9, any::<bool>()),
+        ) {
+            let rule = Rule { dwell: dwell as f64 / 10.0, rest: rest as f64 / 10.0, yields, ..RULE };
+            let (mut active, mut last) = (None, [None; 3]);
+            for (at, change) in changes(rule, &confidences).into_iter().enumerate() {
+                if change.ended.is_some() {
+                    prop_assert_eq!(change.ended, active.take());
+                }
+                if let Some(label) = change.started {
+                    prop_assert_eq!(active.replace(label), None);
+                    prop_assert!(confidences[at - dwell..=at].iter().all(|now| now[label] >= rule.threshold));
+                    prop_assert!(last[label].replace(at).is_none_or(|before| at - before >= rest));
+                }
+                if let Some(label) = active {
+                    prop_assert!(confidences[at.saturating_sub(1)..=at].iter().any(|now| now[label] >= rule.release));
+                }
+            }
+        }
     }
 }

@@ -90,7 +90,7 @@ impl Model {
     /// The method's settings and calibration, by name, for people to read.
     pub fn settings(&self) -> Vec<(&'static str, String)> {
         match &self.classifier {
-            Classifier::Auto(model) => model.settings(),
+            Classifier::Auto(model) => model.settings(&self.labels),
             Classifier::Hankel(model) => model.settings(),
             Classifier::Trajectory(model) => model.settings(),
         }

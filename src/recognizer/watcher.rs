@@ -43,7 +43,8 @@ struct State {
     scores: Vec<Score>,
     scored: bool,
     missing: Vec<bool>,
-    /// The onset of the active label.
+    /// The time of the window's first pose, and the onset of the active label.
+    first: Option<f64>,
     since: f64,
 }
 
@@ -79,7 +80,7 @@ impl Watcher {
         let decider = Decider::new(model.rules());
         Self {
             resampler,
-            state: State { model, window, decider, scores, scored: false, missing, since: 0.0 },
+            state: State { model, window, decider, scores, scored: false, missing, first: None, since: 0.0 },
         }
     }
 
@@ -92,6 +93,7 @@ impl Watcher {
                 state.forget(EndReason::Lost).into_iter().for_each(&mut *emit);
             }
             Tick::Pose(at, pose) => {
+                state.first.get_or_insert(at);
                 state.missing.iter_mut().zip(pose).for_each(|(missing, joint)| *missing = joint.is_none());
                 with_method!(state, |window, classifier| window.push(classifier, pose));
                 if pace != Pace::Skip {
@@ -139,7 +141,7 @@ impl State {
             emit(self.end(label, EndReason::Finished));
         }
         if let Some(label) = change.started {
-            self.since = t - onset as f64 / self.model.rate;
+            self.since = (t - onset as f64 / self.model.rate).max(self.first.unwrap_or(t));
             let confidence = self.scores[label].confidence;
             emit(EventKind::Start { label: self.model.labels[label].clone(), confidence, since: self.since });
         }
@@ -155,7 +157,7 @@ impl State {
 
     fn forget(&mut self, reason: EndReason) -> Option<EventKind> {
         with_method!(self, |window, _classifier| window.clear());
-        self.scored = false;
+        (self.scored, self.first) = (false, None);
         self.abandon(reason)
     }
 }

@@ -11,6 +11,8 @@ use crate::recognizer::Model;
 use crate::skeleton::{Camera, Dims, Layout, Rig, performer};
 use crate::training::{Corpus, Span, Take};
 
+/// How many simulated people it is learned from. Every fourth is seen by a depth sensor.
+const PEOPLE: usize = 440;
 /// Every body layout has these, and every sensor can give them in 2D.
 const JOINTS: [&str; 4] = ["shoulder", "elbow", "wrist", "hip"];
 
@@ -27,16 +29,16 @@ pub fn builtin_corpus() -> Corpus {
     let joints = JOINTS.iter().flat_map(|part| ["left", "right"].map(|side| format!("{side}_{part}")));
     let rig = Rig { joints: joints.collect(), dims: Dims::Two };
     let film = |person: usize| {
-        let layout =
-            Layout::named(if person % 4 == 0 { "kinect-v1" } else { "coco-18" }).expect("it is built in");
-        let dims = if person % 4 == 0 { Dims::Three } else { Dims::Two };
+        let (layout, dims) =
+            if person.is_multiple_of(4) { ("kinect-v1", Dims::Three) } else { ("coco-18", Dims::Two) };
+        let layout = Layout::named(layout).expect("it is built in");
         let stage = Stage { layout, dims, rate: 15.0, ..Stage::default() };
         let performance = Signaller::new(person as u64, stage).perform(&script(person));
         let motion =
             performer(&performance.frames, &rig, &Camera::default()).expect("the signaller has a body");
         (Arc::new(motion), performance.spans)
     };
-    let (motions, spans): (Vec<_>, Vec<_>) = (0..330.0f32 as usize).into_par_iter().map(film).unzip();
+    let (motions, spans): (Vec<_>, Vec<_>) = (0..PEOPLE).into_par_iter().map(film).unzip();
 
     let labels = Signal::ALL.map(|signal| signal.label().into()).into();
     let mut corpus = Corpus { rig, labels, motions, takes: Vec::new(), background: Vec::new() };
@@ -71,7 +73,7 @@ fn script(person: usize) -> Vec<(Action, f64)> {
             script.push((dice.pick(&Action::BACKGROUND), dice.range(2.0, 5.0).into()));
         }
     }
-    if person % 3 == 0 {
+    if person.is_multiple_of(3) {
         let down = dice.pick(&[Action::SitDown, Action::SitDown, Action::Fall]);
         script.extend([
             (down, 2.5),

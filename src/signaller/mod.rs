@@ -15,6 +15,6 @@ mod sensor;
 mod signals;
 
 pub use action::Action;
-pub use builtin::*;
+pub use builtin::{builtin_corpus, builtin_model};
 pub use person::{Performance, Signaller, Span, Stage, demo};
 pub use signals::Signal;

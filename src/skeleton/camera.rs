@@ -9,7 +9,7 @@ use super::{Joint, Layout, Point};
 const MAX_COORDINATE: f32 = 1e9;
 
 /// How a camera is set up, where that differs from upright and unmirrored.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Camera {
     /// The picture is a mirror image: negate x, and swap left and right joints.
@@ -17,15 +17,10 @@ pub struct Camera {
     /// The clockwise turn, in degrees, that brings the picture upright.
     pub rotate: f32,
     /// The picture's width over its height, for coordinates that run from 0 to 1 along both.
-    pub aspect: f32,
+    /// Without it, MediaPipe's is estimated from the proportions of the people seen.
+    pub aspect: Option<f32>,
     /// The confidence below which a joint is missing, in place of the layout's own.
     pub min_confidence: Option<f32>,
-}
-
-impl Default for Camera {
-    fn default() -> Self {
-        Self { mirror: false, rotate: 0.0, aspect: 1.0, min_confidence: None }
-    }
 }
 
 impl Camera {
@@ -34,8 +29,8 @@ impl Camera {
         if !(-360.0..=360.0).contains(&self.rotate) {
             return Err(format!("rotate is {}, not -360 to 360 degrees", self.rotate));
         }
-        if !(0.1..=10.0).contains(&self.aspect) {
-            return Err(format!("aspect is {}, not 0.1 to 10 (width / height, such as 1.778)", self.aspect));
+        if let Some(aspect) = self.aspect.filter(|aspect| !(0.1..=10.0).contains(aspect)) {
+            return Err(format!("aspect is {aspect}, not 0.1 to 10 (width / height, such as 1.778)"));
         }
         match self.min_confidence {
             Some(least) if !(0.0..=1.0).contains(&least) => {
@@ -48,7 +43,8 @@ impl Camera {
     /// The map from a layout's coordinates to those of a [`Pose`](super::Pose).
     pub(super) fn to_pose(&self, layout: &Layout) -> Matrix3<f32> {
         // Normalised depth has the scale of x.
-        let square = Matrix3::from_diagonal(&Vector3::new(self.aspect, 1.0, self.aspect));
+        let aspect = self.aspect.unwrap_or(1.0);
+        let square = Matrix3::from_diagonal(&Vector3::new(aspect, 1.0, aspect));
         let upright = Rotation3::from_axis_angle(&Vector3::z_axis(), -self.rotate.to_radians());
         let flip = Matrix3::from_diagonal(&Vector3::new(if self.mirror { -1.0 } else { 1.0 }, 1.0, 1.0));
         flip * upright.matrix() * square * layout.axes().to_pose()

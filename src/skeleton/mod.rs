@@ -1,6 +1,7 @@
 //! From a publisher's frames to each person's poses. It knows nothing of recognition.
 
 mod anatomy;
+mod aspect;
 mod camera;
 mod clock;
 mod frame;
@@ -8,7 +9,7 @@ mod layout;
 mod mapping;
 mod performer;
 mod pose;
-pub(crate) mod resample;
+mod resample;
 mod scene;
 mod tracker;
 

@@ -2,9 +2,12 @@
 
 use std::sync::Arc;
 
+use super::aspect::Aspect;
 use super::clock::{Clock, Tick};
 use super::tracker::{Track, Tracker};
-use super::{Body, Camera, Dims, Frame, Layout, MAX_PEOPLE, Mapping, MappingError, Pose, Rig, TimeError};
+use super::{
+    Body, Camera, Dims, Frame, Layout, MAX_PEOPLE, Mapping, MappingError, Point, Pose, Rig, TimeError,
+};
 
 /// Why a frame, or a whole recording, cannot be used.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -38,11 +41,13 @@ pub(crate) struct Scene {
     source: Option<(Arc<Layout>, Dims, Mapping)>,
     /// The last layout that did not map, so that a stream of it is refused quickly.
     unfit: Option<(Arc<Layout>, Dims, MappingError)>,
+    aspect: Option<Aspect>,
 }
 
 impl Scene {
     pub fn new(rig: Rig, camera: Camera) -> Self {
-        Self { rig, camera, clock: Clock::default(), tracker: Tracker::default(), source: None, unfit: None }
+        let (clock, tracker) = Default::default();
+        Self { rig, camera, clock, tracker, source: None, unfit: None, aspect: None }
     }
 
     /// Takes a frame. Even one that is refused can end tracks.
@@ -76,7 +81,11 @@ impl Scene {
             1..=MAX_PEOPLE => self.adopt(&frame.layout, frame.dims).map_err(SceneError::from),
             crowd => Err(SceneError::Crowd(crowd)),
         };
-        self.tracker.update(frame.t, if usable.is_ok() { &frame.people } else { &[] });
+        let people = if usable.is_ok() { &frame.people[..] } else { &[] };
+        if let Some(aspect) = &mut self.aspect {
+            people.iter().for_each(|body| aspect.observe(body));
+        }
+        self.tracker.update(frame.t, people);
         usable
     }
 
@@ -92,6 +101,7 @@ impl Scene {
         let mapping = Mapping::new(layout, dims, &self.camera, &self.rig)
             .inspect_err(|error| self.unfit = Some((layout.clone(), dims, error.clone())))?;
         self.tracker.set_layout(layout, dims, &self.camera);
+        self.aspect = Aspect::of(layout, &self.camera);
         self.source = Some((layout.clone(), dims, mapping));
         Ok(())
     }
@@ -109,6 +119,7 @@ impl Scene {
     /// Forgets the tracks and the clock.
     pub fn clear(&mut self) {
         self.clock = Clock::default();
+        self.source = None;
         self.tracker.clear();
     }
 
@@ -126,6 +137,12 @@ impl Scene {
     pub fn pose(&self, body: Option<&Body>, pose: &mut Pose) {
         if let (Some(body), Some((.., mapping))) = (body, &self.source) {
             mapping.apply(body, pose);
+            if let Some(ratio) = self.aspect.as_ref().map(Aspect::ratio) {
+                // Normalised depth has the scale of x.
+                pose.iter_mut()
+                    .flatten()
+                    .for_each(|joint| joint.component_mul_assign(&Point::new(ratio, 1.0, ratio)));
+            }
         } else {
             pose.clear();
             pose.resize(self.rig.joints.len(), None);

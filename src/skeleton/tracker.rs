@@ -91,7 +91,8 @@ impl Tracker {
         self.corners =
             ["left_shoulder", "right_shoulder", "left_hip", "right_hip"].map(|name| layout.index(name));
         self.confidence_needed = camera.confidence_needed(layout);
-        self.stretch = Point::new(camera.aspect, 1.0, if self.measures_depth { camera.aspect } else { 0.0 });
+        let aspect = camera.aspect.unwrap_or(1.0);
+        self.stretch = Point::new(aspect, 1.0, if self.measures_depth { aspect } else { 0.0 });
     }
 
     /// Forgets everyone. Their numbers are not given out again.

@@ -41,7 +41,6 @@ impl ClipScorer {
 }
 
 /// What is measured of a clip.
-#[derive(Clone)]
 pub(crate) struct Sketch {
     pub grams: Vec<f32>,
     pub trajectory: Trajectory,
@@ -54,9 +53,8 @@ impl Sketch {
         views.iter().for_each(|view| view.of_clip(clip, &mut grams));
 
         let mean = |i: usize| clip.iter().map(|figure| figure[i]).sum::<f32>() / clip.len() as f32;
-        let centring = (CENTRING);
         let centre: [f32; STATE] =
-            std::array::from_fn(|i| if i < POSTURE { centring * mean(i) } else { 0.0 });
+            std::array::from_fn(|i| if i < POSTURE { CENTRING * mean(i) } else { 0.0 });
         let state_at = |at: usize| state(&clip[at], &clip[at.saturating_sub(stride)]);
         let frames = (0..FRAMES).map(|frame| -> [f32; STATE] {
             let place = (frame * (clip.len() - 1)) as f32 / (FRAMES - 1) as f32;

@@ -9,7 +9,7 @@ use super::segments::{POSTURE, STATE, Segments, State, state};
 use crate::geometry::fixed_rank::{Alignment, Matcher};
 
 /// Seconds over which activity is averaged.
-const ACTIVITY_MEMORY: f32 = 0.5;
+const ACTIVITY_MEMORY: f32 = 0.25;
 
 /// How many poses at this rate make about so many seconds; at least one.
 pub(crate) fn ticks(seconds: f64, rate: f64) -> usize {

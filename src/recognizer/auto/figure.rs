@@ -40,11 +40,8 @@ pub(crate) struct Build {
     pub anchors: Vec<usize>,
     /// Left and right joints whose difference says which way the body faces. None in a picture.
     pub across: Vec<(usize, usize)>,
-    /// Whether depth is measured, so that a bone's length never changes.
+    /// Whether depth is measured, so that a bone's length never changes. Other depth is left out.
     pub rigid: bool,
-    /// Scales depth that is only guessed.
-    pub depth: f32,
-    pub yaw: f32,
 }
 
 impl Build {
@@ -70,13 +67,13 @@ impl Build {
     pub fn is_sound(&self, joints: usize) -> bool {
         let ends = self.bones.iter().flat_map(|bone| [bone.parent.unwrap_or(0), bone.child]);
         let pairs = self.across.iter().flat_map(|&(left, right)| [left, right]);
-        let numbers =
+        let mut numbers =
             self.bones.iter().flat_map(|bone| bone.rest.into_iter().chain([bone.length, bone.weight]));
         self.joints == joints
             && self.bones.len() <= joints
             && !self.anchors.is_empty()
             && ends.chain(pairs).chain(self.anchors.iter().copied()).all(|joint| joint < joints)
-            && numbers.chain([self.depth]).all(|number| number.abs() < 100.0)
+            && numbers.all(|number| number.abs() < 100.0)
     }
 }
 
@@ -147,11 +144,11 @@ impl Drafter {
 
         let across: Point =
             build.across.iter().map(|&(left, right)| self.points[left] - self.points[right]).sum();
-        self.heading += (across - self.heading) * (1.0 / self.sized).max(1.0 / (build.yaw * self.rate));
+        self.heading += (across - self.heading) * self.share();
         let facing = self.heading.xz().try_normalize(1e-3).unwrap_or([1.0, 0.0].into());
         for (point, out) in self.points.iter().zip(self.figure.as_chunks_mut().0) {
             let depth = facing.x * point.z - facing.y * point.x;
-            *out = [facing.dot(&point.xz()), point.y, depth * build.depth];
+            *out = [facing.dot(&point.xz()), point.y, if build.rigid { depth } else { 0.0 }];
         }
         Some(&self.figure)
     }

@@ -11,10 +11,10 @@ use super::past::{Past, Recent};
 use crate::geometry::dense::Eigen;
 
 /// The most numbers that describe one figure.
-pub(crate) const COMPONENTS: usize = 64;
+pub(crate) const COMPONENTS: usize = 56;
 /// The most rows and columns of a live Hankel matrix.
-const HEIGHT: usize = 48;
-const COLUMNS: usize = 8;
+pub(crate) const HEIGHT: usize = 48;
+pub(crate) const COLUMNS: usize = 8;
 /// The longest that a view may look back, in poses.
 const LONGEST: usize = 4096;
 
@@ -178,5 +178,42 @@ impl Sliding {
                 }
             },
         );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The window after many slides, against the logarithm of the whole matrix.
+    #[test]
+    fn a_sliding_window_agrees_with_the_dense_logarithm() {
+        let view =
+            View { first: 2, components: 5, rows: 4, lag: 3, columns: 7, step: 2, change: 2.0, sigma: 0.01 };
+        let figure = |at: usize| -> Components {
+            std::array::from_fn(|i| ((at % 9973 * (i + 1)) as f32 * 0.07).sin() / 2.0)
+        };
+        let (mut past, mut sliding) = (Past::new(view.depth()), Sliding::new(&view));
+        const LAST: usize = 20_000;
+        for at in 0..=LAST {
+            past.push(figure(at));
+            sliding.push(&view, &past.recent());
+        }
+        let mut fast = vec![0.0; view.features()];
+        sliding.logarithm(&view, &mut fast);
+
+        let recent: Vec<Components> = (0..=view.reach()).map(|ago| figure(LAST - ago)).collect();
+        let mut hankel = DMatrix::<f32>::zeros(view.height(), view.columns);
+        for (back, mut column) in hankel.column_iter_mut().enumerate() {
+            view.column(|ago| &recent[back * view.step + ago], column.as_mut_slice());
+        }
+        let hankel = hankel.map(f64::from);
+        let gram = &hankel * hankel.transpose() / (view.columns as f64 * f64::from(view.sigma));
+        let dense = Eigen::new(&gram).unwrap().map(&|w| w.max(0.0).ln_1p());
+        let mut fast = fast.into_iter();
+        for (row, column) in (0..view.height()).flat_map(|row| (0..=row).map(move |column| (row, column))) {
+            let expected = dense[(row, column)] * if row == column { 0.5f64.sqrt() } else { 1.0 };
+            assert!((f64::from(fast.next().unwrap()) - expected).abs() < 1e-3, "{row}, {column}");
+        }
     }
 }

@@ -1,9 +1,9 @@
 //! The default recogniser.
 //!
-//! A pose is redrawn as a [figure](figure) on a standard body. Hankel [Gram matrices](gram) of each
-//! arm, of the legs and trunk, and of the whole body say how it has lately moved, and aligned
-//! [segments] of the training takes say where in a gesture it is. Each class has one centre among
-//! those [features], which scores the window. The [class]'s gate then takes away the score of a
+//! A pose is redrawn as a `figure` on a standard body. Hankel Gram matrices of each
+//! arm, of both, and of the legs and trunk say how it has lately moved, and aligned
+//! `segments` of the training takes say where in a gesture it is. Each class has one centre among
+//! those `features`, which scores the window. The class's gate then takes away the score of a
 //! posture that its takes never came near, and what is left is gathered over a few decisions.
 
 pub(crate) mod class;
@@ -16,6 +16,8 @@ mod past;
 pub(crate) mod segments;
 pub(crate) mod window;
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -25,6 +27,7 @@ use self::features::{Features, project, stride};
 use self::figure::{Build, Drafter};
 use self::gram::{COMPONENTS, Components};
 use self::linear::Linear;
+use self::segments::Segments;
 pub(crate) use self::window::AutoWindow;
 use super::Score;
 use super::decider::Rule;
@@ -59,11 +62,16 @@ pub(crate) fn components_of(clip: Clip<'_>, build: &Build, lens: &Linear, rate: 
     poses.filter_map(|pose| Some(project(lens, drafter.draw(build, pose)?))).collect()
 }
 
-/// The event rule of a class whose evidence starts it at `level`, in the unit that `scale` gives.
-pub(crate) fn rule(class: &Class, level: f32, scale: impl Fn(f32) -> f32) -> Rule {
-    let (release, patience) = if class.sustained { (0.4f32, 0.2f32 as f64) } else { (0.5f32, 0.1f32 as f64) };
-    let rest = if class.sustained { 0.0 } else { 0.7f32 as f64 * class.duration };
-    Rule { threshold: scale(level), release: scale(release * level), dwell: 0.0, patience, rest }
+impl LiveScorer {
+    /// One with no classes, which always abstains.
+    pub fn none() -> Self {
+        Self {
+            features: Features { views: Vec::new(), segments: Segments::new(Vec::new(), 1.0) },
+            centres: Linear::default(),
+            classes: Vec::new(),
+            calibration: Calibration { confidences: vec![0.5], level: 1.0 },
+        }
+    }
 }
 
 impl AutoModel {
@@ -81,25 +89,30 @@ impl AutoModel {
     pub(super) fn rule(&self, label: usize, threshold: f32) -> Rule {
         let Some(class) = self.live.classes.get(label) else { return Rule::plain(threshold) };
         let calibration = &self.live.calibration;
-        let usual = rule(class, calibration.level, |evidence| calibration.confidence(evidence));
+        let usual = class.rule(calibration.level, |evidence| calibration.confidence(evidence));
         Rule { threshold, release: usual.release.min(0.9 * threshold), ..usual }
     }
 
-    pub(super) fn settings(&self) -> Vec<(&'static str, String)> {
+    pub(super) fn settings(&self, labels: &[Arc<str>]) -> Vec<(&'static str, String)> {
         let LiveScorer { features, classes, calibration, .. } = &self.live;
         let seconds = |poses: usize| format!("{:.2} s", poses as f64 / self.rate);
-        let kind = |class: &Class| match (class.sustained, class.gate.activity > 0.0) {
-            (_, false) => "held".to_owned(),
-            (true, true) => "repeated".to_owned(),
-            (false, true) => format!("{:.1} s", class.duration),
+        let those = |sustained: bool, held: Option<bool>| {
+            let fits = |class: &Class| {
+                class.sustained == sustained && held.is_none_or(|held| held == (class.gate.activity == 0.0))
+            };
+            labels.iter().zip(classes).filter(|(_, class)| fits(class)).map(|(label, _)| label).join(", ")
         };
-        vec![
+        let mut settings = vec![
             ("windows", features.views.iter().map(|view| seconds(view.reach())).dedup().join(", ")),
             ("trajectory segments", features.segments.len().to_string()),
             ("takes kept for clips", self.clips.takes.len().to_string()),
-            ("gestures", classes.iter().map(kind).join(", ")),
+            ("single gestures", those(false, None)),
+            ("repeated gestures", those(true, Some(false))),
+            ("held poses", those(true, Some(true))),
             ("evidence needed", format!("{:.2}", calibration.level)),
-        ]
+        ];
+        settings.retain(|(_, value)| !value.is_empty());
+        settings
     }
 
     pub(super) fn check(&self, rig: &Rig, classes: usize) -> Result<(), String> {

@@ -1,6 +1,6 @@
 //! One person's live state under the default recogniser.
 
-use super::class::{Class, distance};
+use super::class::{Class, contest, distance};
 use super::features::{Gauge, project, ticks};
 use super::figure::Drafter;
 use super::past::Past;
@@ -11,6 +11,9 @@ use crate::skeleton::Point;
 pub(crate) const WARM_UP: f64 = 0.2;
 /// A score of at least this is part of a performance, for finding its onset.
 const RISING: f32 = 0.15;
+
+/// Evidence is at most this many times the last three scores' mean, so it goes as soon as they do.
+const FADING: f32 = 2.0;
 
 /// One class's latest scores.
 pub(crate) struct Evidence {
@@ -28,8 +31,10 @@ impl Evidence {
     pub fn gather(&mut self, class: &Class, score: f32) -> f32 {
         self.scores.push(score);
         self.run = if score >= RISING { self.run + 1 } else { 0 };
-        let sum: f32 = self.scores.recent().iter().sum();
-        class.gain * sum / class.gathering as f32
+        let recent = self.scores.recent();
+        let mean = recent.iter().sum::<f32>() / class.gathering as f32;
+        let lately = (recent.ago(0) + recent.ago(1) + recent.ago(2)) / 3.0;
+        class.gain * mean.min(FADING * lately)
     }
 
     fn clear(&mut self) {
@@ -87,7 +92,7 @@ impl AutoWindow {
             self.evidence.iter_mut().for_each(Evidence::clear);
         }
         self.gauge.measure(&live.features, &mut self.features);
-        live.centres.apply(&self.features, &mut self.raw);
+        contest(&live.centres, &self.features, &mut self.raw);
         let (state, activity) = (self.gauge.state(), self.gauge.activity());
         let mut best = (0.0, 0);
         for (index, (class, evidence)) in live.classes.iter().zip(&mut self.evidence).enumerate() {

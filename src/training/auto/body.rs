@@ -5,14 +5,18 @@ use nalgebra::DMatrix;
 use crate::geometry::dense::{Eigen, outer, view};
 use crate::recognizer::auto::figure::{Bone, Build};
 use crate::recognizer::auto::linear::Linear;
-use crate::skeleton::{Dims, Point, Pose, bones, is_trunk, mirror_partners, parents};
-use crate::training::hankel::quantile;
+use crate::skeleton::{Dims, Layout, Layouts, Point, Pose, bones, is_trunk, mirror_partners, parents};
+use crate::training::quantile::median;
 use crate::training::{Corpus, TrainError};
 
 /// How many poses the body is measured on.
 const POSES: usize = 3000;
 /// The longest way from the pelvis to a hand, in arm's lengths.
 const REACH: f32 = 2.3;
+/// The share of their length with which hands and feet are drawn.
+const TIPS: f32 = 0.4;
+/// Travel counts as the way gone in so many seconds.
+const TRAVEL: f64 = 0.25;
 
 /// A shoulder, and the joints that hang from it.
 pub(super) struct Arm {
@@ -64,11 +68,14 @@ impl Body {
                 parent,
                 child,
                 length: 1.0,
-                weight: if tip && has_arms { 0.4f32 } else { 1.0 },
+                weight: if tip && has_arms { TIPS } else { 1.0 },
                 rest: [0.0; 3],
             }
         };
         let loose = roots.iter().filter(|_| roots.len() > 1).map(|&root| bone(None, root));
+        // A sensor that guesses depth also guesses hips that it does not see.
+        let guessed = guesses_depth(names);
+        let rigid = corpus.rig.dims == Dims::Three && !guessed;
         let mut build = Build {
             joints: names.len(),
             bones: loose
@@ -76,28 +83,21 @@ impl Body {
                 .collect(),
             anchors: match across.is_empty() {
                 true => roots,
-                false => {
-                    across.iter().take(2.0f32 as usize).flat_map(|&(left, right)| [left, right]).collect()
-                }
+                false => across
+                    .iter()
+                    .take(if guessed { 1 } else { 2 })
+                    .flat_map(|&(left, right)| [left, right])
+                    .collect(),
             },
-            across: Vec::new(),
-            rigid: false,
-            depth: 0.0f32,
-            yaw: 1.0f32,
+            across: if rigid && turn { across } else { Vec::new() },
+            rigid,
         };
-        if corpus.rig.dims == Dims::Three && measures_depth(&build, &poses) {
-            (build.rigid, build.depth) = (true, 1.0);
-            build.across = if turn && build.yaw > 0.0 { across } else { Vec::new() };
-        }
         size_bones(&mut build, &poses)?;
 
         let arm = |side: &str| {
             let shoulder = corpus.rig.index(&format!("{side}_shoulder"))?;
             let hangs = |&joint: &usize| {
-                !is_trunk(&names[joint])
-                    && lineage(joint)
-                        .take_while(|&j| j == shoulder || !is_trunk(&names[j]))
-                        .any(|above| above == shoulder)
+                lineage(joint).find(|&above| is_trunk(&names[above])) == Some(shoulder) && joint != shoulder
             };
             let joints: Vec<usize> =
                 (0..names.len()).filter(hangs).filter(|&joint| names[joint].starts_with(side)).collect();
@@ -132,7 +132,7 @@ impl Body {
         for (row, (joint, origin)) in points.into_iter().enumerate() {
             for axis in 0..3 {
                 rows[(3 * row + axis, 3 * joint + axis)] =
-                    if joint == self.build.joints { 0.5f32 as f64 } else { 1.0 };
+                    if joint == self.build.joints { TRAVEL } else { 1.0 };
                 origin.inspect(|origin| rows[(3 * row + axis, 3 * origin + axis)] = -1.0);
             }
         }
@@ -165,35 +165,14 @@ impl Body {
     }
 }
 
-/// The lengths that a bone has in these poses.
-fn lengths<'a>(
-    build: &'a Build,
-    bone: &'a Bone,
-    poses: &'a [&Pose],
-    measure: impl Fn(Point) -> f32 + 'a,
-) -> impl Iterator<Item = f32> + 'a {
-    poses.iter().filter_map(move |pose| Some(measure(build.bone_in(bone, pose)?)))
-}
-
-/// Whether depth is measured and not guessed from a picture: if so, bones keep their lengths.
-fn measures_depth(build: &Build, poses: &[&Pose]) -> bool {
-    let total = |pose: &Pose| -> Option<f32> {
-        build.bones.iter().map(|bone| Some(build.bone_in(bone, pose)?.norm())).sum()
-    };
-    let (mut wobble, mut size) = (0.0, 0.0);
-    for bone in &build.bones {
-        let shares = || {
-            poses
-                .iter()
-                .filter_map(|pose| Some(build.bone_in(bone, pose)?.norm() / total(pose)?))
-                .filter(|share| share.is_finite())
-        };
-        if let (Some(low), Some(high)) = (quantile(shares(), 0.25), quantile(shares(), 0.75)) {
-            wobble += high - low;
-            size += high;
-        }
-    }
-    wobble <= 0.2f32 * size
+/// Whether these joints come from a sensor that only guesses depth, from a picture.
+fn guesses_depth(joints: &[String]) -> bool {
+    let has =
+        |layout: &Layout, joint: &str| layout.index(joint).is_some() || ["neck", "pelvis"].contains(&joint);
+    let layouts = Layouts::default();
+    let mut sources =
+        layouts.iter().filter(|layout| joints.iter().all(|joint| has(layout, joint))).peekable();
+    sources.peek().is_some() && sources.all(|layout| layout.guesses_depth())
 }
 
 /// Gives each bone its usual length and direction, in arm's lengths.
@@ -203,7 +182,9 @@ fn size_bones(build: &mut Build, poses: &[&Pose]) -> Result<(), TrainError> {
     let rough: Vec<f32> = build
         .bones
         .iter()
-        .map(|bone| quantile(lengths(build, bone, poses, measure), 0.5).unwrap_or(0.0))
+        .map(|bone| {
+            median(poses.iter().filter_map(|pose| build.bone_in(bone, pose)).map(measure)).unwrap_or(0.0)
+        })
         .collect();
     let size = |pose: &Pose| {
         let seen = build
@@ -219,7 +200,7 @@ fn size_bones(build: &mut Build, poses: &[&Pose]) -> Result<(), TrainError> {
     let usual: Vec<(f32, Point)> = (build.bones.iter())
         .map(|bone| {
             let seen = || sized.iter().filter_map(|(pose, size)| Some(build.bone_in(bone, pose)? / *size));
-            let middle = |of: &dyn Fn(Point) -> f32| quantile(seen().map(of), 0.5).unwrap_or(0.0);
+            let middle = |of: &dyn Fn(Point) -> f32| median(seen().map(of)).unwrap_or(0.0);
             (middle(&measure), Point::from_fn(|axis, _| middle(&|bone| bone[axis])))
         })
         .collect();

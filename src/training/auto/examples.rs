@@ -10,8 +10,14 @@ use crate::recognizer::auto::features::{Features, Gauge, project, stride, ticks}
 use crate::recognizer::auto::gram::Components;
 use crate::recognizer::auto::linear::Linear;
 use crate::recognizer::auto::segments::{STATE, Segments, State, state};
-use crate::training::hankel::quantile;
+use crate::training::quantile::median;
 
+/// The states in a segment. Longer ones do no better.
+const SEGMENT: usize = 2;
+/// The scale of a likeness, in the usual distances between segments of one label.
+const SCALE: f32 = 1.4;
+/// A made-up window is dropped if it is within this many usual squared distances between kin of a take.
+const NEAR: f32 = 1.5;
 /// The states, a third of a second apart, that say how alike two windows are.
 const TRACE: usize = 4;
 /// The most windows of takes with which made-up negatives are compared.
@@ -24,8 +30,8 @@ pub(super) struct Example {
     pub fold: usize,
     pub state: State,
     pub activity: f32,
-    pub take: Option<usize>,
-    pub made_up: bool,
+    take: Option<usize>,
+    made_up: bool,
     trace: [State; TRACE],
 }
 
@@ -46,7 +52,7 @@ pub(super) fn segments(
     rate: f64,
     count: usize,
 ) -> (Segments, Vec<usize>) {
-    let (frames, step) = (4.0f32 as usize, ticks(0.13f32 as f64, rate));
+    let (frames, step) = (SEGMENT, stride(rate));
     let (trajectories, sources): (Vec<_>, Vec<_>) = (0..count)
         .into_par_iter()
         .filter_map(|number| {
@@ -64,7 +70,7 @@ pub(super) fn segments(
         let others = sources.iter().positions(|source| source.0 == *label).filter(|&other| other != one);
         kin.extend(others.map(|other| segments.distance(other, costs[other] as f32)));
     }
-    segments.scale = 1.4f32 * quantile(kin.into_iter(), 0.5).unwrap_or(1.0).max(0.1);
+    segments.scale = SCALE * median(kin.into_iter()).unwrap_or(1.0).max(0.1);
     (segments, sources.into_iter().map(|(_, fold)| fold).collect())
 }
 
@@ -116,7 +122,7 @@ fn drop_lookalikes(examples: &mut Vec<Example>) {
     let norm = |trace: &[f32]| trace.iter().map(|number| number * number).sum::<f32>();
     let norms = traces.chunks(TRACE * STATE).map(norm).collect_vec();
     let traces = MatRef::from_row_major_slice(&traces, shown.len(), TRACE * STATE);
-    // For each example, the nearest of the shown that it may be compared with, and the squared distance.
+    // For each example, the squared distance to the nearest of the shown that it may be compared with.
     let nearest = |examples: &[&Example], allowed: &(dyn Fn(&Example, &Example) -> bool + Sync)| {
         let of_chunk = |chunk: &[&Example]| {
             let own = chunk.iter().flat_map(|example| example.trace.as_flattened()).copied().collect_vec();
@@ -124,42 +130,23 @@ fn drop_lookalikes(examples: &mut Vec<Example>) {
             let out = MatMut::from_column_major_slice_mut(&mut products, shown.len(), chunk.len());
             set_product_f32(out, traces, MatRef::from_column_major_slice(&own, TRACE * STATE, chunk.len()));
             let of_one = |(place, example): (usize, &&Example)| {
-                let mut best: Option<(usize, f32)> = None;
+                let mut least = f32::INFINITY;
                 for (other, product) in products[place * shown.len()..][..shown.len()].iter().enumerate() {
                     let distance = norms[other] - 2.0 * product;
-                    if best.is_none_or(|best| distance < best.1) && allowed(example, shown[other]) {
-                        best = Some((other, distance));
+                    if distance < least && allowed(example, shown[other]) {
+                        least = distance;
                     }
                 }
-                best.map(|(other, distance)| {
-                    (shown[other].label, distance + norm(example.trace.as_flattened()))
-                })
+                least + norm(example.trace.as_flattened())
             };
             chunk.iter().enumerate().map(of_one).collect_vec()
         };
         examples.par_chunks(64).flat_map_iter(of_chunk).collect::<Vec<_>>()
     };
     let kin = nearest(&shown, &|one, other| one.label == other.label && one.take != other.take);
-    let usual = |distances: &mut dyn Iterator<Item = f32>| quantile(distances, 0.5);
-    let overall = usual(&mut kin.iter().flatten().map(|near| near.1)).unwrap_or(0.5);
-    let by_label = kin.iter().flatten().copied().into_group_map();
-    let share = 0.0f32;
-    let reach = |label| {
-        by_label
-            .get(&label)
-            .and_then(|own| usual(&mut own.iter().copied()))
-            .map_or(overall, |own| overall + share * (own - overall))
-    };
-    let reaches: std::collections::HashMap<_, _> = shown
-        .iter()
-        .map(|example| example.label)
-        .unique()
-        .map(|label| (label, 1.5f32 * reach(label)))
-        .collect();
+    let reach = NEAR * median(kin.into_iter().filter(|distance| distance.is_finite())).unwrap_or(0.5);
 
     let made_up = examples.iter().filter(|example| example.made_up).collect_vec();
-    let lookalike =
-        |near: Option<(Option<usize>, f32)>| near.is_some_and(|(label, distance)| distance < reaches[&label]);
-    let mut lookalikes = nearest(&made_up, &|_, _| true).into_iter().map(lookalike).collect_vec().into_iter();
-    examples.retain(|example| !(example.made_up && lookalikes.next() == Some(true)));
+    let mut distances = nearest(&made_up, &|_, _| true).into_iter();
+    examples.retain(|example| !example.made_up || distances.next().is_some_and(|distance| distance >= reach));
 }

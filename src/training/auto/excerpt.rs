@@ -9,6 +9,10 @@ use super::body::Arm;
 use super::material::Reel;
 use crate::skeleton::Point;
 
+/// Standard deviations: of the camera's tilt, turn and roll in radians, and of the logarithm of a motion's size.
+const TURN: [f32; 3] = [0.085, 0.12, 0.05];
+const SIZE: f32 = 0.12;
+
 pub(super) type Rng = Pcg64Mcg;
 
 /// A draw from the normal distribution with this standard deviation, cut off at 2.5 of them.
@@ -86,20 +90,17 @@ impl Excerpt {
         }
     }
 
-    /// The same performance, larger or smaller, before a camera that is turned a little, with jitter.
+    /// The same performance, larger or smaller, before a camera that is turned a little.
     pub fn vary(&mut self, spatial: bool, rng: &mut Rng) {
-        let turn = 0.12f32;
-        let [tilt, yaw, roll] = [0.7, 1.0, 0.4].map(|share| normal(rng, share * turn));
+        let [tilt, yaw, roll] = TURN.map(|deviation| normal(rng, deviation));
         let view = match spatial {
             true => Rotation3::new(Point::new(tilt, yaw, roll)).into_inner(),
+            // In a picture, turning and tilting change the width against the height.
             false => {
-                let stretch = (yaw * 0.7f32).exp();
-                Matrix3::from_diagonal(&Point::new(stretch, stretch.powf(-0.0f32), 1.0))
-                    * Rotation3::new(Point::z() * roll)
+                Matrix3::from_diagonal(&Point::new(tilt.exp(), 1.0, 1.0)) * Rotation3::new(Point::z() * roll)
             }
         };
-        let size = normal(rng, 0.12f32).exp();
-        let jitter = rng.random::<f32>().powi(2) * 0.0f32;
+        let size = normal(rng, SIZE).exp();
         let (count, width) = (self.len() as f32, self.width);
         let mut middle: Vec<f32> = self.numbers[..width].iter().map(|first| first / 2.0).collect();
         for figure in self.figures() {
@@ -108,13 +109,7 @@ impl Excerpt {
         for figure in self.figures_mut() {
             for joint in 0..width / 3 {
                 let middle = point(&middle, joint);
-                let mut moved = view * (middle + (point(figure, joint) - middle) * size);
-                if jitter > 0.0 {
-                    moved += Point::from_fn(|axis, _| {
-                        if axis < 2 || spatial { jitter * 3.46 * (rng.random::<f32>() - 0.5) } else { 0.0 }
-                    });
-                }
-                set_point(figure, joint, moved);
+                set_point(figure, joint, view * (middle + (point(figure, joint) - middle) * size));
             }
         }
     }

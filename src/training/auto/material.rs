@@ -5,16 +5,24 @@ use std::ops::Range;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::unseen;
 use crate::geometry::fixed_rank::Trajectory;
 use crate::recognizer::auto::figure::{Build, Drafter};
 use crate::skeleton::{Motion, Resampler};
-use crate::training::hankel::quantile;
-use crate::training::{Corpus, Span};
+use crate::training::quantile::median;
+use crate::training::{Corpus, Span, TrainError};
 
 /// The parts into which the data is divided, so that each can be scored by a model of the others.
 pub(super) const FOLDS: usize = 3;
 /// A label whose takes usually last longer than this many seconds is repeated or held.
 const SUSTAINED: f64 = 2.8;
+/// A label is wanted from this share of a take on, or after `LATEST` seconds, until `LINGER` after its end.
+const LEAD: f64 = 0.45;
+const LATEST: f64 = 1.0;
+const LINGER: f32 = 0.1;
+/// Either answer is right from this share of a take until then, and for `FADE` seconds after.
+const TOO_EARLY: f32 = 0.15;
+const FADE: f32 = 0.2;
 /// Seconds of a recording without takes that go into one fold.
 const CHUNK: f64 = 10.0;
 
@@ -55,28 +63,31 @@ pub(super) struct Material {
     pub shots: Vec<Shot>,
     /// Each label's usual duration in seconds.
     pub durations: Vec<f64>,
+    /// Whether no two folds share a person.
+    pub by_subject: bool,
 }
 
 impl Material {
-    pub fn of(corpus: &Corpus, build: &Build, rate: f64) -> Self {
+    pub fn of(corpus: &Corpus, build: &Build, rate: f64) -> Result<Self, TrainError> {
         let reels = (corpus.motions.par_iter().enumerate())
             .flat_map_iter(|(recording, motion)| {
                 let stretches = Resampler::stretches(motion.between(f64::NEG_INFINITY, f64::INFINITY), rate);
                 stretches.into_iter().filter_map(move |stretch| Reel::of(recording, &stretch, build, rate))
             })
             .collect();
-        let mut material = Self { rate, reels, shots: Vec::new(), durations: Vec::new() };
+        let (take_folds, by_subject) = folds(corpus);
+        let mut material = Self { rate, reels, shots: Vec::new(), durations: Vec::new(), by_subject };
         let reels_of = (0..material.reels.len()).into_group_map_by(|&reel| material.reels[reel].recording);
         let places = |span: Span| -> Vec<(usize, f32, f32)> {
             let overlap = |&index: &usize| {
                 let reel = &material.reels[index];
                 let place = |t: f64| ((t - reel.start) * rate) as f32;
                 let (start, end) = (place(span.start).max(0.0), place(span.end).min(reel.last()));
-                (start <= end).then_some((index, start, end))
+                // A span may fall between two figures, or just after the last.
+                (start <= end + 1.0).then_some((index, start.min(end.max(0.0)), end.max(0.0)))
             };
             reels_of.get(&span.recording).into_iter().flatten().filter_map(overlap).collect()
         };
-        let (take_folds, by_subject) = folds(corpus);
         let mut shots = Vec::new();
         for (index, take) in corpus.takes.iter().enumerate() {
             let longest = places(take.span).into_iter().max_by(|a, b| (a.2 - a.1).total_cmp(&(b.2 - b.1)));
@@ -92,11 +103,12 @@ impl Material {
         }
         let background: Vec<_> = corpus.background.iter().map(|&span| (span.subject, places(span))).collect();
 
-        let duration = |label| {
+        let duration = |label: usize| {
             let lengths = shots.iter().filter(|shot| shot.label == label).map(|shot| shot.end - shot.start);
-            f64::from(quantile(lengths, 0.5).unwrap_or(0.0).max(1.0)) / rate
+            let length = median(lengths).ok_or_else(|| unseen(&corpus.labels[label]))?;
+            Ok::<_, TrainError>(f64::from(length.max(1.0)) / rate)
         };
-        material.durations = (0..corpus.labels.len()).map(duration).collect();
+        material.durations = (0..corpus.labels.len()).map(duration).try_collect()?;
         material.shots = shots;
         for (subject, places) in background {
             for (index, start, end) in places {
@@ -110,41 +122,41 @@ impl Material {
             }
         }
         material.mark_shots();
-        material
+        Ok(material)
     }
 
     pub fn is_sustained(&self, label: usize) -> bool {
-        self.durations[label] > (SUSTAINED as f32) as f64
+        self.durations[label] > SUSTAINED
     }
 
     /// Seconds into a performance of this length from which its label is wanted.
     pub fn lead(seconds: f64) -> f64 {
-        (0.45f32 as f64 * seconds).min(1.0f32 as f64)
+        (LEAD * seconds).min(LATEST)
     }
 
     fn mark_shots(&mut self) {
         let second = self.rate as f32;
-        let (post, guard, early) = (0.1f32, 0.25f32, 0.15f32);
         // First all that surrounds the takes, so that none of it covers a neighbour's core.
         for shot in &self.shots {
             let reel = &mut self.reels[shot.reel];
-            let doubt = shot.start + (early * (shot.end - shot.start)).min(2.0 * early * second);
+            let doubt = shot.start + TOO_EARLY * (shot.end - shot.start).min(2.0 * second);
             for at in reel.within(shot.start - second, shot.end + second) {
                 reel.folds[at] = shot.fold;
             }
+            // The start of a take is no gesture yet, unless nothing is known of what came before.
             for at in reel.within(shot.start, doubt) {
                 if reel.wants[at] == Want::Unknown {
                     reel.wants[at] = if at as f32 > second { Want::Nothing } else { Want::Either };
                 }
             }
-            reel.within(doubt, shot.end + (post + guard) * second)
+            reel.within(doubt, shot.end + (LINGER + FADE) * second)
                 .for_each(|at| reel.wants[at] = Want::Either);
         }
         for shot in &self.shots {
             let reel = &mut self.reels[shot.reel];
             let lead = Self::lead(f64::from(shot.end - shot.start) / self.rate) as f32 * second;
             reel.within(shot.start, shot.end + 0.5 * second).for_each(|at| reel.folds[at] = shot.fold);
-            for at in reel.within((shot.start + lead).min(shot.end.floor()), shot.end + post * second) {
+            for at in reel.within((shot.start + lead).min(shot.end.floor()), shot.end + LINGER * second) {
                 reel.wants[at] = Want::Label(shot.label);
             }
         }

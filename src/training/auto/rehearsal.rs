@@ -7,13 +7,15 @@ use rayon::prelude::*;
 
 use super::material::{Material, Want};
 use crate::recognizer::Score;
-use crate::recognizer::auto::class::{Class, distance};
+use crate::recognizer::auto::class::{Class, contest, distance};
 use crate::recognizer::auto::features::{Features, Gauge, project, ticks};
 use crate::recognizer::auto::linear::Linear;
-use crate::recognizer::auto::rule;
 use crate::recognizer::auto::window::{Evidence, WARM_UP};
 use crate::recognizer::decider::Decider;
 use crate::training::evaluation::{Playback, Truth};
+
+/// Seconds that a stretch lasts at least, if the recording does.
+const PIECE: f64 = 8.0;
 
 /// What was learned without one fold.
 pub(super) struct Understudy {
@@ -34,12 +36,21 @@ pub(super) struct Rehearsal {
 
 /// The stretches of known time that each lie in one fold, thinned evenly to about `most` figures.
 fn stretches(material: &Material, most: usize) -> Vec<(usize, Range<usize>)> {
+    let (piece, pause) = (ticks(PIECE, material.rate), ticks(0.4, material.rate));
     let mut all = Vec::new();
     for (index, reel) in material.reels.iter().enumerate() {
         let fold = |&at: &usize| (reel.wants[at] != Want::Unknown).then_some(reel.folds[at]);
         for (fold, mut run) in &(0..reel.wants.len()).chunk_by(fold) {
             if let (Some(_), Some(first)) = (fold, run.next()) {
-                all.push((index, first..run.last().unwrap_or(first) + 1));
+                let (mut start, end) = (first, run.last().unwrap_or(first) + 1);
+                // A long one is cut where nothing has been performed for a while.
+                let quiet = |&at: &usize| {
+                    reel.wants[at - pause..at + pause].iter().all(|&want| want == Want::Nothing)
+                };
+                while let Some(cut) = (start + piece..end.saturating_sub(piece / 2)).find(quiet) {
+                    all.push((index, std::mem::replace(&mut start, cut)..cut));
+                }
+                all.push((index, start..end));
             }
         }
     }
@@ -90,7 +101,7 @@ pub(super) fn rehearse(
                 continue;
             }
             gauge.measure(features, &mut numbers);
-            centres.apply(&numbers, &mut scores);
+            contest(centres, &numbers, &mut scores);
             rehearsal.times.push(at as f64 / rate);
             rehearsal.wants.push(reel.wants[at]);
             rehearsal.activities.push(gauge.activity());
@@ -128,7 +139,7 @@ impl Rehearsal {
         let mut playback =
             Playback { recording: 0, seconds, truths: self.truths.clone(), starts: Vec::new() };
         let mut decider =
-            Decider::new(classes.iter().map(|class| rule(class, level, |evidence| evidence)).collect());
+            Decider::new(classes.iter().map(|class| class.rule(level, |evidence| evidence)).collect());
         let mut scores = vec![Score::default(); classes.len()];
         for (at, &t) in self.times.iter().enumerate() {
             scores.iter_mut().zip(evidence).for_each(|(score, evidence)| score.confidence = evidence[at]);

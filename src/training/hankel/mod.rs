@@ -6,7 +6,6 @@ pub(super) mod gate;
 use rayon::prelude::*;
 
 use super::quantile::median;
-pub(super) use super::quantile::quantile;
 use super::{Align, Corpus, Fitted, Progress, Settings, Take, TrainError};
 use crate::geometry::spd::{Gram, Metric, TOLERANCE};
 use crate::recognizer::hankel::gate::Gate;

@@ -197,10 +197,10 @@ fn camera_settings_undo_a_squeezed_turned_mirrored_picture() {
         let position = Point::new(point.y / 2.0, point.x, point.z / 2.0);
         odd.people[0].joints[joint] = Some(Joint { position, confidence: None });
     }
-    let camera = Camera { mirror: true, rotate: 90.0, aspect: 2.0, ..Camera::default() };
+    let camera = Camera { mirror: true, rotate: 90.0, aspect: Some(2.0), ..Camera::default() };
     for (seen, truth) in pose(&odd, &camera, &rig).into_iter().zip(pose(&upright, &Camera::default(), &rig)) {
         assert!((seen.unwrap() - truth.unwrap()).norm() < 1e-5, "{seen:?} {truth:?}");
     }
     assert!(camera.check().is_ok());
-    assert!(Camera { aspect: f32::NAN, ..camera }.check().unwrap_err().contains("aspect"));
+    assert!(Camera { aspect: Some(f32::NAN), ..camera }.check().unwrap_err().contains("aspect"));
 }

@@ -10,7 +10,7 @@ use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::triangular::BlockStructure;
 use faer::linalg::{matmul, triangular_inverse, triangular_solve};
-use faer::{Accum, ColMut, Par};
+use faer::{Accum, ColMut, ColRef, Conj, Par, RowRef};
 pub use faer::{MatMut, MatRef};
 use nalgebra::DMatrix;
 
@@ -51,6 +51,11 @@ pub fn add_product(out: MatMut<'_, f64>, scale: f64, a: MatRef<'_, f64>, b: MatR
 /// out = A B, in single precision.
 pub fn set_product_f32(out: MatMut<'_, f32>, a: MatRef<'_, f32>, b: MatRef<'_, f32>) {
     matmul::matmul(out, Accum::Replace, a, b, 1.0, Par::Seq);
+}
+
+/// aᵀb, in single precision.
+pub fn dot_f32(a: &[f32], b: &[f32]) -> f32 {
+    matmul::dot::inner_prod(RowRef::from_slice(a), Conj::No, ColRef::from_slice(b), Conj::No)
 }
 
 /// A Aᵀ, for half the work of a product. Pass `a.transpose()` for AᵀA.

@@ -3,14 +3,40 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::geometry::dense::dot_f32;
+
 /// The decision between two classes: positive for the first. It is linear in its inputs, which are
 /// kernel values or proximities.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Duel {
     pub classes: [usize; 2],
-    /// Each input that counts, and its weight.
-    pub weights: Vec<(usize, f32)>,
+    pub weights: Weights,
     pub bias: f32,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Weights {
+    /// Each input that counts, and its weight.
+    Sparse(Vec<(usize, f32)>),
+    /// A weight for every input.
+    Dense(Vec<f32>),
+}
+
+impl Weights {
+    fn times(&self, inputs: &[f32]) -> f32 {
+        match self {
+            Self::Sparse(weights) => weights.iter().map(|&(input, weight)| weight * inputs[input]).sum(),
+            Self::Dense(weights) => dot_f32(weights, inputs),
+        }
+    }
+
+    fn is_sound(&self, inputs: usize) -> bool {
+        match self {
+            Self::Sparse(all) => all.iter().all(|&(input, weight)| input < inputs && weight.is_finite()),
+            Self::Dense(all) => all.len() == inputs && all.iter().all(|weight| weight.is_finite()),
+        }
+    }
 }
 
 /// A duel for each two classes that it was taught.
@@ -30,7 +56,7 @@ impl Machine {
     pub(crate) fn margins(&self, inputs: &[f32], margins: &mut [f32]) {
         margins.fill(f32::MAX);
         for Duel { classes: [first, second], weights, bias } in &self.duels {
-            let decision = bias + weights.iter().map(|&(input, weight)| weight * inputs[input]).sum::<f32>();
+            let decision = bias + weights.times(inputs);
             margins[*first] = margins[*first].min(decision).max(f32::MIN);
             margins[*second] = margins[*second].min(-decision).max(f32::MIN);
         }
@@ -41,7 +67,7 @@ impl Machine {
         self.duels.iter().all(|duel| {
             duel.classes.iter().all(|&class| class < classes)
                 && duel.bias.is_finite()
-                && duel.weights.iter().all(|&(input, weight)| input < inputs && weight.is_finite())
+                && duel.weights.is_sound(inputs)
         })
     }
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::clips::{ClipClassifier, Rule, dissimilarity};
 pub(crate) use self::live::{Follower, LiveClassifier, MOST_TEMPLATES, MOST_WINDOW, STILL, Watch};
-pub(crate) use self::machine::{Duel, Machine, winner};
+pub(crate) use self::machine::{Duel, Machine, Weights, winner};
 pub(crate) use self::shaper::{Shaper, usual_step};
 use super::hankel::gate::{Gate, Sighting};
 use super::{Method, Score};

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::study::{Choice, Study, choose};
 use super::{Plan, Sample, median, spread};
 use crate::geometry::fixed_rank::{Alignment, Templates, mean};
-use crate::recognizer::trajectory::{Bank, ClipClassifier, Machine, Rule, winner};
+use crate::recognizer::trajectory::{Bank, ClipClassifier, Machine, Rule, Weights, winner};
 use crate::training::{Corpus, Finding, Progress};
 
 /// About the most takes that σ and C are chosen on. Each class keeps at least `FEWEST_TRIED`.
@@ -37,7 +37,7 @@ pub(super) fn fit(
         study = Study::new(plan.shaper.metric(), study.alignment, samples.iter().collect(), progress);
     }
     let mut lesson = study.teach(&all, &[choice.penalty]).remove(0);
-    let support = keep_support(&mut lesson.machine);
+    let support = keep_support(&mut lesson.machine, samples.len());
     let classifier = ClipClassifier {
         shaper: plan.shaper.clone(),
         alignment: study.alignment,
@@ -101,11 +101,15 @@ fn tried(samples: &[Sample], among: &[usize]) -> Vec<usize> {
 }
 
 /// Renumbers the machine's inputs to leave out the unused, and returns the old numbers of the rest.
-fn keep_support(machine: &mut Machine) -> Vec<usize> {
-    let used = machine.duels.iter().flat_map(|duel| &duel.weights).map(|&(input, _)| input);
+fn keep_support(machine: &mut Machine, inputs: usize) -> Vec<usize> {
+    let mut used = Vec::new();
+    for duel in &mut machine.duels {
+        let Weights::Sparse(weights) = &mut duel.weights else { return (0..inputs).collect() };
+        used.extend(weights.iter_mut().map(|(input, _)| input));
+    }
     // One class alone needs no support, but a clip is still aligned with something.
-    let support = used.sorted().dedup().pad_using(1, |_| 0).collect_vec();
-    for (input, _) in machine.duels.iter_mut().flat_map(|duel| &mut duel.weights) {
+    let support = used.iter().map(|input| **input).sorted().dedup().pad_using(1, |_| 0).collect_vec();
+    for input in used {
         *input = support.partition_point(|old| old < input);
     }
     support

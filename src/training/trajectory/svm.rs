@@ -8,7 +8,7 @@ use nalgebra::{DMatrix, DVector};
 use rayon::prelude::*;
 
 use crate::geometry::dense;
-use crate::recognizer::trajectory::{Duel, Machine};
+use crate::recognizer::trajectory::{Duel, Machine, Weights};
 
 /// LIBSVM's usual stopping tolerance.
 const TOLERANCE: f64 = 1e-3;
@@ -17,12 +17,13 @@ const TOLERANCE: f64 = 1e-3;
 /// training samples.
 pub(super) fn on_kernel(kernel: &DMatrix<f64>, labels: &[usize], penalty: f64) -> Machine {
     one_against_one(labels, penalty, |classes, members| {
-        let entry = |a: usize, b: usize| kernel[(members[a], members[b])];
-        let (weights, bias) = solve(entry, &signs(labels, members, classes), penalty);
+        let column = |b: usize| members.iter().map(|&member| kernel[(member, members[b])]).collect();
+        let diagonal = members.iter().map(|&member| kernel[(member, member)]).collect();
+        let (weights, bias) = solve(&column, diagonal, &signs(labels, members, classes), penalty);
         let support = members.iter().zip(weights).filter(|&(_, weight)| weight != 0.0);
         Duel {
             classes,
-            weights: support.map(|(&member, weight)| (member, weight as f32)).collect(),
+            weights: Weights::Sparse(support.map(|(&member, weight)| (member, weight as f32)).collect()),
             bias: bias as f32,
         }
     })
@@ -37,10 +38,13 @@ pub(super) fn on_proximities(proximities: &DMatrix<f64>, labels: &[usize], penal
     let spread = (centred.norm_squared() / labels.len() as f64).max(1e-12);
     one_against_one(labels, penalty, |classes, members| {
         let samples = centred.select_columns(members);
-        let kernel = dense::outer(dense::view(&samples).transpose()) / spread;
-        let (weights, bias) = solve(|a, b| kernel[(a, b)], &signs(labels, members, classes), penalty);
+        let rows = dense::view(&samples).transpose();
+        let column =
+            |b: usize| (dense::product(rows, dense::view(&samples).subcols(b, 1)) / spread).data.into();
+        let diagonal = samples.column_iter().map(|sample| sample.norm_squared() / spread).collect();
+        let (weights, bias) = solve(&column, diagonal, &signs(labels, members, classes), penalty);
         let normal = samples * DVector::from(weights) / spread;
-        let weights = normal.iter().map(|&weight| weight as f32).enumerate().collect();
+        let weights = Weights::Dense(normal.iter().map(|&weight| weight as f32).collect());
         Duel { classes, weights, bias: (bias - normal.dot(&centre)) as f32 }
     })
 }
@@ -67,39 +71,57 @@ fn signs(labels: &[usize], members: &[usize], [first, _]: [usize; 2]) -> Vec<i8>
     members.iter().map(|&member| if labels[member] == first { 1 } else { -1 }).collect()
 }
 
-/// Solves one two-class problem, for each sample's signed weight and the bias.
-fn solve(kernel: impl Fn(usize, usize) -> f64, signs: &[i8], penalty: f64) -> (Vec<f64>, f64) {
+/// Solves one two-class problem, given its kernel's columns and diagonal, for each sample's signed
+/// weight and the bias.
+fn solve(
+    kernel: &dyn Fn(usize) -> Vec<f64>,
+    diagonal: Vec<f64>,
+    signs: &[i8],
+    penalty: f64,
+) -> (Vec<f64>, f64) {
+    const SHRINKING: bool = false;
     let size = signs.len();
-    let entries =
-        DMatrix::from_fn(size, size, |a, b| (f64::from(signs[a] * signs[b]) * kernel(a, b)) as Qfloat);
-    let matrix =
-        Box::new(Signed { diagonal: entries.diagonal().iter().map(|&one| one.into()).collect(), entries });
+    let matrix = Box::new(Signed { kernel, signs, diagonal, columns: vec![None; size] });
     let (mut weights, linear) = (vec![0.0; size], vec![-1.0; size]);
     let variant = SolverVariant::Standard;
-    let solution =
-        Solver::solve(variant, size, matrix, &linear, signs, &mut weights, penalty, penalty, TOLERANCE, true);
+    let solution = Solver::solve(
+        variant,
+        size,
+        matrix,
+        &linear,
+        signs,
+        &mut weights,
+        penalty,
+        penalty,
+        TOLERANCE,
+        SHRINKING,
+    );
     weights.iter_mut().zip(signs).for_each(|(weight, &sign)| *weight *= f64::from(sign));
     (weights, -solution.rho)
 }
 
-/// The solver's matrix Q, held whole: the kernel times both samples' signs.
-struct Signed {
-    entries: DMatrix<Qfloat>,
+/// The solver's matrix Q: the kernel times both samples' signs. The solver asks for few columns but
+/// those of the support vectors, so each is computed when it is first needed.
+struct Signed<'a> {
+    kernel: &'a dyn Fn(usize) -> Vec<f64>,
+    signs: &'a [i8],
     diagonal: Vec<f64>,
+    columns: Vec<Option<Vec<Qfloat>>>,
 }
 
-impl QMatrix for Signed {
+impl QMatrix for Signed<'_> {
     fn get_q(&mut self, column: usize, _: usize) -> &[Qfloat] {
-        &self.entries.as_slice()[column * self.diagonal.len()..][..self.diagonal.len()]
+        self.columns[column].get_or_insert_with(|| {
+            let signed = |(value, sign): (f64, &i8)| (f64::from(sign * self.signs[column]) * value) as Qfloat;
+            (self.kernel)(column).into_iter().zip(self.signs).map(signed).collect()
+        })
     }
 
     fn get_qd(&self) -> &[f64] {
         &self.diagonal
     }
 
-    fn swap_index(&mut self, a: usize, b: usize) {
-        self.entries.swap_rows(a, b);
-        self.entries.swap_columns(a, b);
-        self.diagonal.swap(a, b);
+    fn swap_index(&mut self, _: usize, _: usize) {
+        unreachable!("only shrinking reorders the samples");
     }
 }

@@ -9,7 +9,7 @@ from .messages import Feed, frames, recording
 from .rig import Cost, Data, Rig
 
 # A long run lasts at least this much longer than a short one.
-APART = 0.25
+APART = 0.2
 
 
 @dataclass(frozen=True)
@@ -38,15 +38,16 @@ def play(rig: Rig, model: Path | None, feed: Feed, lead: int = 60) -> Playing:
         events.unlink(missing_ok=True)
         first = rig.once(*args, events)
         decisions = events.read_bytes().count(b'"type":"scores"')
-        return (first if first.seconds > 2 else min(first, rig.once(*args, events))), decisions
+        return (first if first.seconds > 1 else min(first, rig.once(*args, events))), decisions
 
     (short, before), count = run(lead), 128
+    enough = max(APART, short.seconds / 2)
     while True:
         long, after = run(lead + count)
         apart = long.seconds - short.seconds
-        if apart > max(APART, short.seconds / 2):
+        if apart > enough:
             return Playing(Cost(apart / count, long.megabytes), (after - before) / count)
-        count *= 4 if apart > APART / 8 else 16
+        count *= 2 if apart > enough / 2 else 4 if apart > enough / 4 else 8
 
 
 @cache
@@ -66,9 +67,13 @@ def clips(rig: Rig, data: Data, repeats: int) -> Path:
 def classify(rig: Rig, model: Path, data: Data) -> Cost:
     """`classify` of one more clip, reading included."""
     data = replace(data, classes=min(data.classes, 12), subjects=1)
-    short, repeats = rig.best("classify", "--model", model, clips(rig, data, 1)), 2
+
+    def run(repeats: int) -> Cost:
+        return min(rig.once("classify", "--model", model, clips(rig, data, repeats)) for _ in range(2))
+
+    short, repeats = run(1), 1
     while True:
-        long = rig.best("classify", "--model", model, clips(rig, data, 1 + repeats))
+        long = run(1 + repeats)
         apart = long.seconds - short.seconds
         if apart > APART / 2:
             return Cost(apart / (repeats * data.classes), long.megabytes)

@@ -35,24 +35,22 @@ def hankel_seconds(rig: Rig, method: str) -> float:
 
 def hankel(method: str, goal: int, rig: Rig) -> list[str]:
     ours, theirs = hankel_seconds(rig, method), rig.peer("decision", method)
-    return faster(f"A {method.upper()} decision", ours, "pyRiemann `MDM.predict`", theirs, goal)
+    return faster(f"{method.upper()} decision", ours, "pyRiemann `MDM.predict`", theirs, goal)
 
 
 def floor(rig: Rig) -> list[str]:
     ours, theirs = hankel_seconds(rig, "jbld"), rig.kernel("hankel/floor")
-    return within_twice("A JBLD decision", ours, "reading the class factors once", theirs)
+    return within_twice("JBLD decision", ours, "reading the class factors once", theirs)
 
 
 def mean(method: str, goal: int, rig: Rig) -> list[str]:
-    ours = rig.kernel(f"mean/{method}")
+    ours = rig.kernel(f"mean/{method}", "--quick")
     theirs, apart = rig.peer("mean", method, str(rig.folder))
-    return faster(
-        f"A {method.upper()} class mean", ours, "pyRiemann", theirs, goal, f"; equal to {apart:.0e}"
-    )
+    return faster(f"{method.upper()} class mean", ours, "pyRiemann", theirs, goal, f"; equal to {apart:.0e}")
 
 
 def gak(work: str, seconds: Callable[[Rig], float], rig: Rig) -> list[str]:
-    return faster(f"A GAK clip against 200: {work}", seconds(rig), "tslearn `cdist_gak`", rig.peer("gak"), 20)
+    return faster(f"GAK clip against 200: {work}", seconds(rig), "tslearn `cdist_gak`", rig.peer("gak"), 20)
 
 
 def gak_command(rig: Rig) -> float:
@@ -61,7 +59,7 @@ def gak_command(rig: Rig) -> float:
 
 def default(rig: Rig) -> list[str]:
     ours = play(rig, rig.trained(Data(), "--method=auto")[0], Feed()).decision
-    return faster("A decision of the default recogniser", ours, "aeon MiniRocket", rig.peer("minirocket"), 10)
+    return faster("Default recogniser decision", ours, "aeon MiniRocket", rig.peer("minirocket"), 10)
 
 
 def latency(rig: Rig) -> list[str]:

@@ -10,6 +10,7 @@ from .messages import RATE, Feed
 from .rig import TWO_CORES, Cost, Data, Rig
 
 METHODS = ["auto", "jbld", "airm", "lerm", "kldm", "gak", "dtw"]
+WINDOW = 0.8
 
 
 @dataclass(frozen=True)
@@ -17,11 +18,11 @@ class Size:
     title: str
     data: Data = Data()
     people: int = 1
-    window: int = 1
+    window: float = WINDOW
 
     def flags(self, method: str) -> list[str]:
         """The default recogniser chooses its own windows, unless a long one is being timed."""
-        chosen = method == "auto" and self.window == 1
+        chosen = method == "auto" and self.window == WINDOW
         return [f"--method={method}", *([] if chosen else [f"--window={self.window}"])]
 
     def model(self, rig: Rig, method: str) -> Path:
@@ -32,7 +33,7 @@ SIZES = {
     "3d": Size("3D"),
     "2d": Size("2D", Data(flat=True)),
     "classes": Size("classes × 10", Data(classes=120)),
-    "window": Size("window × 10", window=10),
+    "window": Size("window × 10", window=10 * WINDOW),
     "people": Size("people × 10", people=10),
     "length": Size("clip length × 10", Data(take=20)),
     "data": Size("training data × 10", Data(subjects=30)),
@@ -45,7 +46,10 @@ def train(size: Size, rig: Rig, method: str) -> Cost:
 
 def run(size: Size, rig: Rig, method: str) -> Cost:
     return play(
-        rig, size.model(rig, method), Feed(size.data.flat, people=size.people), (size.window + 1) * RATE
+        rig,
+        size.model(rig, method),
+        Feed(size.data.flat, people=size.people),
+        round((size.window + 1) * RATE),
     ).frame
 
 

@@ -92,11 +92,11 @@ class Rig:
         model = self.path(".model")
         return model, self.best("train", self.dataset(data), "-o", model, *flags, cores=TWO_CORES)
 
-    def _kernel(self, name: str) -> float:
+    def _kernel(self, name: str, *more: str) -> float:
         """The median seconds of one Criterion benchmark."""
         home = self.folder / "criterion"
         settings = {"CRITERION_HOME": str(home), "GRAMLINE_BENCH_EXPORT": str(self.folder)}
-        flags = ["--warm-up-time=0.1", "--measurement-time=0.5", "--nresamples=1001", "--noplot"]
+        flags = ["--warm-up-time=0.1", "--measurement-time=0.5", "--nresamples=1001", "--noplot", *more]
         output(pinned([self.kernels, "--bench", "--exact", name, *flags], ONE_CORE), os.environ | settings)
         estimates = json.loads((home / name / "new" / "estimates.json").read_text())
         return float(estimates["median"]["point_estimate"]) / 1e9

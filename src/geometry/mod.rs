@@ -1,5 +1,6 @@
 //! The mathematics: positive definite matrices and fixed-rank shapes. It knows nothing of skeletons.
 
+#[doc(hidden)]
 pub mod dense;
 pub mod fixed_rank;
 pub mod spd;

@@ -37,7 +37,7 @@ impl Spectrum {
     /// Enough nodes to give log x within `error`.
     pub fn nodes_within(self, error: f64) -> Vec<Node> {
         let digits_per_node = 2.0 * (TAU / (self.high / self.low).ln()).asinh();
-        self.nodes(((4.0 / error.max(f64::EPSILON)).ln() / digits_per_node).ceil() as usize)
+        self.nodes(((8.0 / error.max(f64::EPSILON)).ln() / digits_per_node).ceil() as usize)
     }
 
     /// So many nodes.

@@ -128,13 +128,17 @@ fn streams_and_crowds_past_the_limits_are_refused_and_the_others_go_on() {
     }
     let (mut daemon, camera) = Watched::live(&format!("{PATIENT}streams = 2\npeople = 4"), &[]);
     publish(&camera, "one", &frames);
-    publish(&camera, "crowd", &crowd[..15]);
-    daemon.reached("crowd", crowd.get(14));
-    publish(&camera, "crowd", &crowd[15..]);
+    // Frame by frame, since the next is refused as soon as the crowd has been counted.
+    let counted = (0..crowd.len()).find(|&n| {
+        publish(&camera, "crowd", &crowd[n..=n]);
+        daemon.reached("crowd", crowd.get(n))["people"][0].is_object()
+    });
+    let last = counted.expect("the crowd is followed");
+    publish(&camera, "crowd", &crowd[last + 1..]);
     publish(&camera, "third", &frames);
     publish(&camera, "one", &rest);
     daemon.reached("one", rest.last());
-    daemon.reached("crowd", crowd.get(14));
+    daemon.reached("crowd", crowd.get(last));
     assert_eq!(stream_names(&daemon.next("heartbeat")), ["crowd", "one"]);
     daemon.logs("limits.streams allows 2");
     daemon.logs("limits.people allows 4");

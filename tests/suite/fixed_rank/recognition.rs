@@ -260,7 +260,7 @@ fn a_model_whose_parts_do_not_fit_is_refused() {
     let edits = [
         ("/clips/bank/trajectories/0/width", 0),
         ("/clips/alignment/gak/sigma", 0),
-        ("/clips/rule/svm/duels/0/weights/0/0", 9999),
+        ("/clips/rule/svm/duels/0/weights/sparse/0/0", 9999),
         ("/clips/shaper/joints/0", 9999),
         ("/live/labels/0", 3),
         ("/live/window", 9999),

@@ -61,7 +61,8 @@ fn takes_are_trimmed_and_keep_their_rest_as_background() {
 #[test]
 fn the_first_gesture_taught_is_recognised_and_nothing_else_is() {
     let folder = tempdir().unwrap();
-    teach(folder.path(), &wave(3).frames, "wave").succeeds();
+    let until_stop = lesson(Action::Signal(Signal::WaveOff), 5.0, 3);
+    teach(folder.path(), &until_stop.frames, "wave --seconds 6").succeeds();
 
     let script = [
         Action::Idle,

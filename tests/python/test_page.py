@@ -141,9 +141,12 @@ def fits_the_window(page):
 
 
 def painted(canvas):
-    """How many of its pixels are drawn on."""
+    """How many of its pixels are drawn on, once any are. Skeletons come a poll after their stream."""
     alphas = "c.getContext('2d').getImageData(0, 0, c.width, c.height).data.filter((v, i) => i % 4 == 3 && v)"
-    return canvas.evaluate(f"c => {alphas}.length")
+    deadline = time.monotonic() + 10
+    while not (count := canvas.evaluate(f"c => {alphas}.length")) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    return count
 
 
 def test_a_gesture_shows_and_markup_stays_text(page, daemon, cameras):

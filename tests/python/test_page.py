@@ -142,9 +142,15 @@ def fits_the_window(page):
 
 def painted(canvas):
     """How many of its pixels are drawn on, once any are. Skeletons come a poll after their stream."""
-    alphas = "c.getContext('2d').getImageData(0, 0, c.width, c.height).data.filter((v, i) => i % 4 == 3 && v)"
+    # It reads a copy, since Chromium complains of a canvas that is read again and again.
+    script = """c => {
+        if (!c.width || !c.height) return 0;
+        const copy = new OffscreenCanvas(c.width, c.height).getContext('2d');
+        copy.drawImage(c, 0, 0);
+        return copy.getImageData(0, 0, c.width, c.height).data.filter((v, i) => i % 4 == 3 && v).length;
+    }"""
     deadline = time.monotonic() + 10
-    while not (count := canvas.evaluate(f"c => {alphas}.length")) and time.monotonic() < deadline:
+    while not (count := canvas.evaluate(script)) and time.monotonic() < deadline:
         time.sleep(0.1)
     return count
 

@@ -23,6 +23,7 @@ pub use layout::{Axes, Layout, LayoutError, LayoutSpec, Layouts, MAX_JOINTS};
 pub use mapping::Mapping;
 pub use mapping::MappingError;
 pub use performer::performer;
+pub(crate) use pose::radius;
 pub use pose::{Clip, Motion, Pose, Rig};
 #[doc(hidden)]
 pub use resample::{Resampler, Tick};

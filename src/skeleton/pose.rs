@@ -26,6 +26,13 @@ impl Rig {
 /// camera has their left hand at the greater x.
 pub type Pose = Vec<Option<Point>>;
 
+/// The root mean square distance of the joints from their centre.
+pub(crate) fn radius(pose: &Pose) -> f32 {
+    let count = pose.iter().flatten().count().max(1) as f32;
+    let centre = pose.iter().flatten().sum::<Point>() / count;
+    (pose.iter().flatten().map(|joint| (joint - centre).norm_squared()).sum::<f32>() / count).sqrt()
+}
+
 /// One person through time, as recorded.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Motion {

@@ -1,6 +1,6 @@
 //! One person's poses at a steady rate, with short gaps bridged, from the past only.
 
-use super::{Clip, Motion, Point, Pose};
+use super::{Clip, Motion, Point, Pose, radius};
 
 /// Seconds for which a missing joint is carried along with the body.
 const BRIDGE: f64 = 0.4;
@@ -109,7 +109,9 @@ impl Resampler {
     /// Makes `pose` the latest, with jumps set aside and missing joints carried along.
     fn steady(&mut self, t: f64, elapsed: f32, pose: &[Option<Point>]) {
         self.before.clone_from(&self.latest);
-        let reach = radius(&self.before).map_or(f32::INFINITY, |radius| radius * (JUMP + SPEED * elapsed));
+        // Fewer than four joints say too little of the body's size.
+        let sized = self.before.iter().flatten().count() >= 4;
+        let reach = if sized { radius(&self.before) * (JUMP + SPEED * elapsed) } else { f32::INFINITY };
         let (mut travel, mut movers) = (Point::zeros(), 0.0);
         for (index, reported) in pose.iter().enumerate() {
             let history = &mut self.history[index];
@@ -131,12 +133,4 @@ impl Resampler {
             }
         }
     }
-}
-
-/// The root mean square distance of the joints from their centre, if there are enough to tell.
-fn radius(pose: &[Option<Point>]) -> Option<f32> {
-    let count = pose.iter().flatten().count() as f32;
-    let centre = pose.iter().flatten().sum::<Point>() / count;
-    let spread: f32 = pose.iter().flatten().map(|joint| (joint - centre).norm_squared()).sum();
-    (count >= 4.0).then(|| (spread / count).sqrt())
 }

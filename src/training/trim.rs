@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::quantile::median;
-use crate::skeleton::{Motion, Point, Pose, Rig};
+use crate::skeleton::{Motion, Point, Pose, Rig, radius};
 
 /// Seconds before the cue in which the pose of rest is looked for.
 const LEAD_IN: f64 = 3.0;
@@ -132,13 +132,6 @@ fn departure(pose: &Pose, rest: &Pose, rig: &Rig, size: f32) -> f32 {
 
 fn steps<'a>(from: &'a Pose, to: &'a Pose) -> impl Iterator<Item = Point> + 'a {
     from.iter().zip(to).filter_map(|(&from, &to)| Some(to? - from?))
-}
-
-/// The root mean square distance of the joints from their centre.
-fn radius(pose: &Pose) -> f32 {
-    let count = pose.iter().flatten().count().max(1) as f32;
-    let centre = pose.iter().flatten().sum::<Point>() / count;
-    (pose.iter().flatten().map(|joint| (joint - centre).norm_squared()).sum::<f32>() / count).sqrt()
 }
 
 fn median_point(points: &[Point]) -> Point {

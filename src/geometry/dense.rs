@@ -12,7 +12,7 @@ use faer::linalg::matmul::triangular::BlockStructure;
 use faer::linalg::{matmul, triangular_inverse, triangular_solve};
 use faer::{Accum, ColMut, ColRef, Conj, Par, RowRef};
 pub use faer::{MatMut, MatRef};
-use nalgebra::DMatrix;
+use nalgebra::{DMatrix, DVector};
 
 /// Why a matrix could not be factorised.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -34,6 +34,13 @@ pub fn view<T>(matrix: &DMatrix<T>) -> MatRef<'_, T> {
 pub fn view_mut<T>(matrix: &mut DMatrix<T>) -> MatMut<'_, T> {
     let (rows, columns) = matrix.shape();
     MatMut::from_column_major_slice_mut(matrix.data.as_mut_slice(), rows, columns)
+}
+
+/// Subtracts the mean column from every column, and returns that mean.
+pub(crate) fn centre_columns(matrix: &mut DMatrix<f64>) -> DVector<f64> {
+    let centre = matrix.column_mean();
+    matrix.column_iter_mut().for_each(|mut column| column -= &centre);
+    centre
 }
 
 /// A B.

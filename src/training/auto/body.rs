@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use crate::geometry::dense::{Eigen, outer, view};
+use crate::geometry::dense::{Eigen, centre_columns, outer, view};
 use crate::recognizer::auto::figure::{Bone, Build};
 use crate::recognizer::auto::linear::Linear;
 use crate::skeleton::{Dims, Layout, Layouts, Point, Pose, bones, is_trunk, mirror_partners, parents};
@@ -145,8 +145,7 @@ impl Body {
         let mirrored = figures.iter().step_by(3).flat_map(|figure| self.mirror(figure));
         let numbers: Vec<f64> = figures.concat().into_iter().chain(mirrored).map(f64::from).collect();
         let mut spread = DMatrix::from_vec(self.build.width(), numbers.len() / self.build.width(), numbers);
-        let centre = spread.column_mean();
-        spread.column_iter_mut().for_each(|mut figure| figure -= &centre);
+        let centre = centre_columns(&mut spread);
         let covariance = outer(view(&spread));
 
         let mut lens = Linear::default();

@@ -8,7 +8,7 @@ use super::examples::Example;
 use super::live::choose;
 use super::material::{Material, Want};
 use super::rehearsal::Rehearsal;
-use crate::geometry::dense::{Cholesky, outer, view};
+use crate::geometry::dense::{Cholesky, centre_columns, outer, view};
 use crate::recognizer::auto::class::{Calibration, Class, FULL_EVIDENCE, Gate, distance};
 use crate::recognizer::auto::features::ticks;
 use crate::recognizer::auto::linear::Linear;
@@ -49,8 +49,7 @@ pub(super) fn whitening(examples: &[Example], label: usize, without: Option<usiz
     let numbers = own.flat_map(|example| example.state).map(f64::from).collect_vec();
     let count = Some(numbers.len() / STATE).filter(|&count| count > 0)?;
     let mut states = DMatrix::from_vec(STATE, count, numbers);
-    let centre = states.column_mean();
-    states.column_iter_mut().for_each(|mut state| state -= &centre);
+    let centre = centre_columns(&mut states);
     let covariance = outer(view(&states)) / count as f64;
     let floor = SHRINKAGE * covariance.trace() / STATE as f64 + NOISE * NOISE;
     let root = Cholesky::new(covariance + DMatrix::identity(STATE, STATE) * floor).ok()?.inverse_lower();

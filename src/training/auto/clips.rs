@@ -8,7 +8,7 @@ use super::findings::findings;
 use super::live::choose;
 use super::unseen;
 use super::views::Views;
-use crate::geometry::dense::{Cholesky, FactorError, outer, product, view, view_mut};
+use crate::geometry::dense::{Cholesky, FactorError, centre_columns, outer, product, view, view_mut};
 use crate::geometry::fixed_rank::{Alignment, Metric, pairwise};
 use crate::recognizer::auto::clip::{ClipScorer, Sketch};
 use crate::recognizer::auto::components_of;
@@ -58,8 +58,7 @@ pub(super) fn fit(
 
     let numbers = sketches.iter().flat_map(|sketch| &sketch.grams).map(|&number| f64::from(number));
     let mut grams = DMatrix::from_iterator(sketches[0].grams.len(), count, numbers);
-    let centre = grams.column_mean();
-    grams.column_iter_mut().for_each(|mut take| take -= &centre);
+    let centre = centre_columns(&mut grams);
     let of_grams = outer(view(&grams).transpose());
     let unit = (of_grams.trace() / count as f64).max(1.0);
 

@@ -52,14 +52,14 @@ pub(super) fn segments(
     rate: f64,
     count: usize,
 ) -> (Segments, Vec<usize>) {
-    let (frames, step) = (SEGMENT, stride(rate));
+    let step = stride(rate);
     let (trajectories, sources): (Vec<_>, Vec<_>) = (0..count)
         .into_par_iter()
         .filter_map(|number| {
             let lesson = teacher.lesson(usize::MAX / 2 + number);
             let &(at, label) = lesson.windows.get(number % lesson.windows.len().max(1))?;
             let components = components(&lesson, lens);
-            let states = (0..frames).rev().map(|ago| state_before(&components, at, ago * step, rate));
+            let states = (0..SEGMENT).rev().map(|ago| state_before(&components, at, ago * step, rate));
             Some((Trajectory::from_frames(STATE, states), (label, lesson.fold)))
         })
         .unzip();

@@ -9,7 +9,7 @@ use super::examples::{Example, examples, segments};
 use super::lessons::{Teacher, WINDOWS};
 use super::material::{FOLDS, Material};
 use super::needs::needs;
-use super::rehearsal::{Rehearsal, Understudy, rehearse};
+use super::rehearsal::{Understudy, rehearse};
 use super::ridge::Ridge;
 use super::unseen;
 use super::views::Views;
@@ -36,20 +36,13 @@ const CLEARLY: f32 = 0.03;
 /// Seconds of the recordings that are rehearsed, at most.
 const REHEARSED: f64 = 1800.0;
 
-/// A scorer that is yet to be calibrated.
-pub(super) struct Draft {
-    pub features: Features,
-    pub centres: Linear,
-    pub examples: Vec<Example>,
-    rehearsals: Vec<Rehearsal>,
-}
-
-pub(super) fn draft(
+pub(super) fn fit(
+    corpus: &Corpus,
     material: &Material,
     body: &Body,
     views: &Views,
     progress: &dyn Progress,
-) -> Result<Draft, TrainError> {
+) -> Result<LiveScorer, TrainError> {
     let (rate, classes, lens) = (material.rate, material.durations.len(), &views.lens);
     progress.stage("learning windows", 5);
     let reaches = views.choices.iter().flatten().chain([&views.together]).map(View::reach);
@@ -99,7 +92,14 @@ pub(super) fn draft(
         || rehearse(material, lens, &features, &understudies, ticks(REHEARSED, rate)),
     );
     progress.step();
-    Ok(Draft { centres: centres?, features, examples, rehearsals })
+    let centres = centres?;
+
+    let class = |(label, needs): (usize, Vec<usize>)| {
+        class(label, needs, material, &examples, &rehearsals).ok_or_else(|| unseen(&corpus.labels[label]))
+    };
+    let classes: Vec<_> = needs(corpus, material, body).into_iter().enumerate().map(class).try_collect()?;
+    let calibration = calibrate(&classes, &rehearsals);
+    Ok(LiveScorer { features, centres, classes, calibration })
 }
 
 fn each_fold(
@@ -124,27 +124,4 @@ fn held_out_error(examples: &[Example], centres: &[Linear]) -> f32 {
 pub(super) fn choose(errors: &[f32]) -> usize {
     let least = errors.iter().position_min_by(|a, b| a.total_cmp(b)).unwrap_or(0);
     if errors[least] < (1.0 - CLEARLY) * errors[0] { least } else { 0 }
-}
-
-impl Draft {
-    pub fn finish(
-        &self,
-        corpus: &Corpus,
-        material: &Material,
-        body: &Body,
-    ) -> Result<LiveScorer, TrainError> {
-        let class = |(label, needs): (usize, Vec<usize>)| {
-            class(label, needs, material, &self.examples, &self.rehearsals)
-                .ok_or_else(|| unseen(&corpus.labels[label]))
-        };
-        let classes: Vec<_> =
-            needs(corpus, material, body).into_iter().enumerate().map(class).try_collect()?;
-        let calibration = calibrate(&classes, &self.rehearsals);
-        Ok(LiveScorer {
-            features: self.features.clone(),
-            centres: self.centres.clone(),
-            classes,
-            calibration,
-        })
-    }
 }

@@ -51,7 +51,7 @@ pub(super) fn fit(
     let (clips, findings) = clips::fit(corpus, &body.build, &views, rate, progress)?;
     let live = match settings.clips_only {
         true => LiveScorer::none(),
-        false => live::draft(&material, &body, &views, progress)?.finish(corpus, &material, &body)?,
+        false => live::fit(corpus, &material, &body, &views, progress)?,
     };
     let thresholds = vec![live.calibration.confidence(live.calibration.level); corpus.labels.len()];
     let model = AutoModel { rate, build: body.build, lens: views.lens, live, clips };

@@ -192,8 +192,8 @@ impl Stream {
         view.people.extend(self.recognizer.people().iter().map(|person| PersonView {
             id: person.id.clone(),
             body: person.body.filter(|_| refusal.is_none()),
-            active: person.watcher.active().cloned(),
-            scores: person.watcher.scores().map(<[_]>::to_vec),
+            active: person.detector.active().cloned(),
+            scores: person.detector.scores().map(<[_]>::to_vec),
         }));
         view.model = Some(self.model.clone());
         view.age = self.age(now);

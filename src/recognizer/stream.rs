@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{EndReason, Event, EventKind, Model, Pace, Watcher};
+use super::{Detector, EndReason, Event, EventKind, Model, Pace};
 use crate::skeleton::{Camera, Frame, MAX_PEOPLE, PersonId, Pose, Scene, SceneError};
 
 /// The most poses held for bodies that are not yet people: a full frame of them at 300 Hz.
@@ -37,7 +37,7 @@ pub struct Person {
     /// The time of the last frame in which their joints changed.
     pub fresh: f64,
     /// Their active label and scores.
-    pub watcher: Watcher,
+    pub detector: Detector,
     /// Their track.
     serial: u64,
     /// The last label that started, and when.
@@ -50,7 +50,7 @@ impl Person {
     }
 
     fn interrupt(&mut self, t: f64, reason: EndReason, events: &mut Vec<Event>) {
-        let end = self.watcher.interrupt(reason);
+        let end = self.detector.interrupt(reason);
         self.report(t, end, events);
     }
 
@@ -60,7 +60,7 @@ impl Person {
     }
 
     fn watch(&mut self, t: f64, pose: &Pose, pace: Pace, events: &mut Vec<Event>) {
-        self.watcher.push(t, pose, pace, &mut |kind| {
+        self.detector.push(t, pose, pace, &mut |kind| {
             if let EventKind::Start { label, .. } = &kind {
                 self.last = Some((label.clone(), t));
             }
@@ -74,7 +74,7 @@ pub struct Recognizer {
     model: Arc<Model>,
     scene: Scene,
     people: Vec<Person>,
-    /// The track, time and pose of bodies that may be phantoms, and so have no watcher yet.
+    /// The track, time and pose of bodies that may be phantoms, and so have no detector yet.
     held: Vec<(u64, f64, Pose)>,
     pose: Pose,
     /// The last label that anyone started, and when.
@@ -121,7 +121,7 @@ impl Recognizer {
         self.held.retain(|(serial, ..)| track(*serial).is_some());
     }
 
-    /// Shows each track's body to its watcher: a pose with no joints, if the frame does not have it.
+    /// Shows each track's body to its detector: a pose with no joints, if the frame does not have it.
     fn watch(&mut self, frame: &Frame, pace: Pace, events: &mut Vec<Event>) {
         let t = frame.t;
         for track in self.scene.tracks() {
@@ -134,15 +134,15 @@ impl Recognizer {
                 continue;
             };
             let place = self.people.iter().position(|person| person.serial == serial).unwrap_or_else(|| {
-                let mut watcher = Watcher::new(self.model.clone());
+                let mut detector = Detector::new(self.model.clone());
                 for (_, t, pose) in self.held.extract_if(.., |(other, ..)| *other == serial) {
-                    watcher.push(t, &pose, Pace::Skip, &mut |_| {});
+                    detector.push(t, &pose, Pace::Skip, &mut |_| {});
                 }
                 self.people.push(Person {
                     id: id.clone(),
                     body: None,
                     fresh: t,
-                    watcher,
+                    detector,
                     serial,
                     last: None,
                 });
@@ -162,7 +162,7 @@ impl Recognizer {
         let t = self.now().unwrap_or_default();
         for person in &mut self.people {
             person.interrupt(t, EndReason::Model, events);
-            person.watcher = Watcher::new(model.clone());
+            person.detector = Detector::new(model.clone());
         }
         self.held.clear();
         self.scene.set_rig(model.rig.clone());

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use gramline::formats::{model_from_bytes, model_to_bytes};
-use gramline::recognizer::{Pace, Watcher};
+use gramline::recognizer::{Pace, Detector};
 use gramline::skeleton::{Clip, Dims, Point, Pose};
 
 const HEADER_BYTES: usize = 24;
@@ -32,8 +32,8 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     if let Some(scores) = model.classify(Clip { times: &times, poses: &poses }) {
         assert_eq!(scores.len(), model.labels.len());
     }
-    let mut watcher = Watcher::new(Arc::new(model));
+    let mut detector = Detector::new(Arc::new(model));
     for (&t, pose) in times.iter().zip(&poses) {
-        watcher.push(t, pose, Pace::Report, &mut drop);
+        detector.push(t, pose, Pace::Report, &mut drop);
     }
 });

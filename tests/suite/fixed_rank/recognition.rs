@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
-use gramline::recognizer::{EventKind, Method, Model, Pace, Watcher};
+use gramline::recognizer::{Detector, EventKind, Method, Model, Pace};
 use gramline::signaller::{Action, Signal, Signaller, Stage};
 use gramline::skeleton::{Camera, Clip, Dims, Layout, Motion, Point, Pose, performer};
 use gramline::training::{Align, Corpus, Settings, Span, Take, TrainError, train};
@@ -84,9 +84,9 @@ struct Report {
 }
 
 fn reports(model: &Arc<Model>, motion: &Motion) -> Vec<Report> {
-    let (mut watcher, mut reports) = (Watcher::new(model.clone()), Vec::new());
+    let (mut detector, mut reports) = (Detector::new(model.clone()), Vec::new());
     for (&t, pose) in motion.times.iter().zip(&motion.poses) {
-        watcher.push(t, pose, Pace::Decide, &mut |event| match event {
+        detector.push(t, pose, Pace::Decide, &mut |event| match event {
             EventKind::Start { label, since, .. } => {
                 reports.push(Report { label, since, start: t, end: f64::MAX })
             }
@@ -196,10 +196,10 @@ fn broken_clips_have_a_defined_result() {
 #[test]
 fn a_live_frame_allocates_nothing() {
     for (_, model, strangers) in MODELS.iter() {
-        let (motion, mut watcher) = (&strangers.motions[0], Watcher::new(model.clone()));
+        let (motion, mut detector) = (&strangers.motions[0], Detector::new(model.clone()));
         let mut play = |frames: Range<usize>| {
             frames
-                .for_each(|at| watcher.push(motion.times[at], &motion.poses[at], Pace::Decide, &mut |_| {}));
+                .for_each(|at| detector.push(motion.times[at], &motion.poses[at], Pace::Decide, &mut |_| {}));
         };
         play(0..20);
         assert_eq!(allocation_counter::measure(|| play(20..motion.times.len())).count_total, 0);

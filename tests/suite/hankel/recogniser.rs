@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gramline::recognizer::{EventKind, Method, Model, Pace, Score, Watcher};
+use gramline::recognizer::{Detector, EventKind, Method, Model, Pace, Score};
 use gramline::skeleton::{Dims, Motion, Point, Pose, Rig};
 use gramline::training::{Align, Corpus, Settings, Span, Take, TrainError, train};
 use nalgebra::Rotation3;
@@ -104,16 +104,16 @@ fn best(model: &Model, motion: &Motion) -> Option<usize> {
 
 /// The labels that start. Each must have ended by the end.
 fn starts(model: &Arc<Model>, motion: &Motion) -> Vec<String> {
-    let (mut watcher, mut labels) = (Watcher::new(model.clone()), Vec::new());
+    let (mut detector, mut labels) = (Detector::new(model.clone()), Vec::new());
     for (&t, pose) in motion.times.iter().zip(&motion.poses) {
-        watcher.push(t, pose, Pace::Decide, &mut |event| {
+        detector.push(t, pose, Pace::Decide, &mut |event| {
             if let EventKind::Start { label, since, .. } = event {
                 assert!(since <= t && (since - REST).abs() < 0.5, "{label} began at {since}");
                 labels.push(label.to_string());
             }
         });
     }
-    assert_eq!(watcher.active(), None);
+    assert_eq!(detector.active(), None);
     labels
 }
 
@@ -296,14 +296,14 @@ fn the_same_input_gives_the_same_model_which_is_stored_exactly() {
 fn watching_allocates_nothing() {
     let motion = perform(9, 77, 0.003);
     for method in METHODS {
-        let mut watcher = Watcher::new(trained(&corpus(), &settings(method)));
+        let mut detector = Detector::new(trained(&corpus(), &settings(method)));
         let mut play = |from: f64| {
             for (t, pose) in motion.times.iter().zip(&motion.poses) {
-                watcher.push(from + t, pose, Pace::Decide, &mut |_| {});
+                detector.push(from + t, pose, Pace::Decide, &mut |_| {});
             }
         };
         play(0.0);
         assert_eq!(allocation_counter::measure(|| play(2.0 * REST + GESTURE)).count_total, 0, "{method:?}");
-        assert!(watcher.scores().is_ok());
+        assert!(detector.scores().is_ok());
     }
 }

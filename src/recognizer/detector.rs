@@ -30,7 +30,7 @@ pub enum Silence {
 }
 
 /// Follows one person's poses, and says when a gesture starts and ends.
-pub struct Watcher {
+pub struct Detector {
     resampler: Resampler,
     state: State,
 }
@@ -66,8 +66,8 @@ macro_rules! with_method {
     };
 }
 
-impl Watcher {
-    /// A watcher that has seen nothing.
+impl Detector {
+    /// A detector that has seen nothing.
     pub fn new(model: Arc<Model>) -> Self {
         let window = match &model.classifier {
             Classifier::Auto(model) => Window::Auto(Box::new(AutoWindow::new(model))),
@@ -112,6 +112,17 @@ impl Watcher {
     /// The label being performed.
     pub fn active(&self) -> Option<&Arc<str>> {
         self.state.decider.active().map(|label| &self.state.model.labels[label])
+    }
+
+    /// The labels of which there is some sign, though it may be far too weak to start them.
+    pub fn suspected(&self) -> impl Iterator<Item = &Arc<str>> {
+        let State { model, scores, scored, .. } = &self.state;
+        model
+            .labels
+            .iter()
+            .zip(scores)
+            .filter(|(_, score)| *scored && score.value > 0.2)
+            .map(|(label, _)| label)
     }
 
     /// The scores of the last decision, or why there was none.

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -13,7 +13,7 @@ use super::method::{MethodFlags, describe};
 use super::reading::ReadingFlags;
 use super::terminal::{Bar, table};
 use super::train::check_destination;
-use crate::formats::{BACKGROUND, Dataset, Row, write_atomically};
+use crate::formats::{BACKGROUND, Dataset, Row, normalised, read_splits, write_atomically};
 use crate::recognizer::Method;
 use crate::training::evaluation::{
     self, ClipFigures, Figure, Folds, Protocol, StreamFigures, StreamResults, Unit,
@@ -69,23 +69,13 @@ struct ProtocolFlags {
 }
 
 impl ProtocolFlags {
-    fn resolve(&self) -> anyhow::Result<Protocol> {
+    fn resolve(&self, dataset: &Dataset) -> anyhow::Result<Protocol> {
         Ok(match (&self.splits, self.halves) {
-            (Some(file), _) => Protocol::Splits(read_splits(file)?),
+            (Some(file), _) => Protocol::Splits(read_splits(file, dataset)?),
             (None, Some(sample)) => Protocol::Halves { sample },
             (None, None) => Protocol::HoldOut { unit: self.by, folds: self.folds },
         })
     }
-}
-
-fn read_splits(file: &Path) -> anyhow::Result<Vec<Vec<String>>> {
-    let bytes = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
-    let names = |line: &str| {
-        let cells = line.split([',', ';', '\t']).map(|cell| cell.trim().trim_matches('"'));
-        cells.filter(|name| !name.is_empty()).map(str::to_owned).collect_vec()
-    };
-    Ok(text.lines().map(names).filter(|split| !split.is_empty()).collect())
 }
 
 /// What the flags ask for.
@@ -112,10 +102,10 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         check_destination(file, Some(&dataset))?;
     }
     let plan = Plan {
+        protocol: args.protocol.resolve(&dataset)?,
         dataset: with_labels(dataset, &args.labels)?,
         reading: args.reading.for_recordings()?,
         settings: args.method.settings(Method::Auto),
-        protocol: args.protocol.resolve()?,
     };
     let heading = |folds: &Folds| Heading { method: plan.settings.method, protocol: folds.to_string() };
 
@@ -135,9 +125,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             printed = print_streams(&heading(&folds), &streams, args.json);
         }
         if let Some(file) = &args.report {
-            let folder = plan.dataset.file.canonicalize()?;
+            let folder = plan.dataset.folder().canonicalize()?;
             let report = Report {
-                title: &folder.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy(),
+                title: &folder.file_name().unwrap_or_default().to_string_lossy(),
                 conditions: &heading(&folds).to_string(),
                 collection: &collection,
                 streams: &streams,
@@ -151,16 +141,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 }
 
 fn with_labels(dataset: Dataset, wanted: &[String]) -> anyhow::Result<Dataset> {
-    let wanted = wanted.iter().map(|label| label.trim()).collect_vec();
+    let wanted = wanted.iter().map(|label| normalised(label.trim())).collect_vec();
     let known = dataset.rows.iter().filter_map(|row| row.label.as_deref()).sorted().dedup().collect_vec();
-    if let Some(stranger) = wanted.iter().find(|label| !known.contains(label)) {
+    if let Some(stranger) = wanted.iter().find(|label| !known.contains(&label.as_str())) {
         return Err(super::usage(format!(
             "no row has the label {stranger:?}: there are {}",
             known.join(", ")
         )));
     }
     Ok(only(&dataset, |row| {
-        wanted.is_empty() || row.label.as_deref().is_some_and(|label| wanted.contains(&label))
+        wanted.is_empty() || row.label.as_ref().is_some_and(|label| wanted.contains(label))
     }))
 }
 

@@ -17,7 +17,7 @@ use super::reading::ReadingFlags;
 use super::terminal::count;
 use super::train::{check_destination, train_into};
 use crate::daemon::InputSettings;
-use crate::formats::{BACKGROUND, Dataset, NewRow, RecordingWriter, append_rows, limits, load_model};
+use crate::formats::{BACKGROUND, Dataset, NewRow, RecordingWriter, append_rows, folded, limits, load_model};
 use crate::recognizer::{Method, Model};
 use crate::training::Reading;
 
@@ -101,7 +101,7 @@ pub fn run(mut args: Args) -> anyhow::Result<()> {
     let earlier = Dataset::is_at(&args.dataset).then(|| Dataset::open(&args.dataset)).transpose()?;
     let taught =
         earlier.iter().flat_map(|dataset| &dataset.rows).filter_map(|row| row.label.as_deref()).collect_vec();
-    if let Some(spelling) = taught.iter().find(|label| label.to_lowercase() == args.label.to_lowercase()) {
+    if let Some(spelling) = taught.iter().find(|label| folded(label) == folded(&args.label)) {
         args.label = (*spelling).to_owned();
     }
     if earlier.is_some() || model_file.parent() != Some(&args.dataset) {

@@ -1,13 +1,15 @@
 //! A data set: recordings, and what is performed when in them.
 
 use std::fs::File;
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::error::Fault;
+use super::error::{Fault, quoted};
 use super::write::folder;
-use super::{ReadError, ReadOptions, labels, read_frames};
+use super::{ReadError, ReadOptions, label_folders, labels, read_frames};
 use crate::skeleton::Frame;
 
 /// The label of time in which no gesture is performed.
@@ -33,6 +35,26 @@ pub struct Row {
     pub end: Option<f64>,
 }
 
+impl Row {
+    /// The intersection over union from which two spans count as one.
+    const SAME_SPAN: f64 = 0.9;
+
+    /// Equal for rows that are about the same body.
+    fn performer(&self) -> impl Ord {
+        self.recording
+    }
+
+    fn bounds(&self) -> (f64, f64) {
+        (self.start.unwrap_or(f64::NEG_INFINITY), self.end.unwrap_or(f64::INFINITY))
+    }
+
+    fn has_span_of(&self, other: &Self) -> bool {
+        let (a, b) = (self.bounds(), other.bounds());
+        let overlap = (a.1.min(b.1) - a.0.max(b.0)) / (a.1.max(b.1) - a.0.min(b.0));
+        self.performer() == other.performer() && (a == b || overlap >= Self::SAME_SPAN)
+    }
+}
+
 /// A recording that a data set names.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Source {
@@ -45,7 +67,7 @@ pub struct Source {
 /// The contents of a `labels.csv`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dataset {
-    /// The `labels.csv`.
+    /// The `labels.csv`. In a folder with a subfolder for each label, it does not exist.
     pub file: PathBuf,
     /// Each recording once, in the order of their first rows.
     pub recordings: Vec<Source>,
@@ -55,12 +77,20 @@ pub struct Dataset {
 
 impl Dataset {
     /// Reads the `labels.csv` of a folder, or a file like it. The recordings are not yet opened.
+    ///
+    /// A folder without one may have a subfolder of recordings for each label.
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         let file = if path.is_dir() { labels_in(path) } else { path.to_owned() };
         match File::open(&file) {
             Ok(bytes) => Self::from_reader(bytes, &file),
             Err(_) if path.is_dir() && !file.exists() => {
-                Err(ReadError::new(path, "it is not a data set, as it has no labels.csv"))
+                let rows = label_folders::rows(path)?;
+                if rows.is_empty() {
+                    return Err(ReadError::new(path, label_folders::why_none(path)));
+                }
+                let text = labels::text_of(&rows).map_err(|error| ReadError::new(path, error))?;
+                let read = labels::read(Cursor::new(text), &file);
+                read.map(|(dataset, _)| dataset).map_err(|fault| ReadError::new(path, fault.cause))
             }
             Err(error) => Err(ReadError::new(&file, error)),
         }
@@ -74,7 +104,7 @@ impl Dataset {
     /// Whether a path names a data set, and not a recording.
     pub fn is_at(path: &Path) -> bool {
         if path.is_dir() {
-            labels_in(path).is_file()
+            labels_in(path).is_file() || label_folders::rows(path).is_ok_and(|rows| !rows.is_empty())
         } else {
             let named = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(LABELS_FILE));
             path.is_file() && (named || File::open(path).is_ok_and(labels::has_header))
@@ -107,6 +137,29 @@ impl Dataset {
         let (ends, loaded): (Vec<_>, _) = loaded.into_iter().collect::<Result<_, _>>()?;
         self.check_unit(&ends)?;
         Ok(loaded)
+    }
+
+    /// Refuses a span that two rows label differently, as nothing can be learned from it.
+    pub fn check_labels(&self) -> Result<(), ReadError> {
+        let labelled = self.rows.iter().filter_map(|row| Some((row, row.label.as_deref()?)));
+        let in_time = labelled.sorted_by(|(a, _), (b, _)| {
+            let ((a_start, a_end), (b_start, b_end)) = (a.bounds(), b.bounds());
+            a.performer().cmp(&b.performer()).then(a_start.total_cmp(&b_start)).then(a_end.total_cmp(&b_end))
+        });
+        let mut neighbours = in_time.tuple_windows();
+        let Some(((first, one), (second, other))) =
+            neighbours.find(|((a, one), (b, other))| one != other && a.has_span_of(b))
+        else {
+            return Ok(());
+        };
+        let cause = format!(
+            "the same span of {} has two labels, {} here and {} on line {}: keep one of them",
+            quoted(&self.recordings[first.recording].name),
+            quoted(other),
+            quoted(one),
+            first.line
+        );
+        Err(Fault::fatal(cause).at(second.line).in_file(&self.file))
     }
 
     /// Looks for spans that fit their recordings, which end at these times, only as milliseconds.

@@ -8,12 +8,17 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
+use super::cells::{Numbers, split_unit};
+use super::csv_reader::CsvReader;
 use super::dataset::labels_in;
 use super::error::{Fault, quoted};
 use super::lines::{Lines, text};
-use super::sheet::{Numbers, Sheet, split_unit};
+use super::names::{PathFinder, folded, normalised};
+use super::times::clock_time;
 use super::write::folder;
-use super::{BACKGROUND, Dataset, ReadError, Row, Source, WriteError, limits, write_atomically};
+use super::{
+    BACKGROUND, Dataset, ReadError, Row, Source, WriteError, label_folders, limits, write_atomically,
+};
 use crate::skeleton::TimeUnit;
 
 const HEADER: &str = "recording,subject,label,start,end";
@@ -50,8 +55,8 @@ pub(super) struct Style {
     decimal_mark: Option<u8>,
 }
 
-fn open(bytes: impl Read + Send + 'static) -> Result<Option<Sheet>, Fault> {
-    Sheet::open(Lines::new(text(bytes)?), |headings| {
+fn open(bytes: impl Read + Send + 'static) -> Result<Option<CsvReader>, Fault> {
+    CsvReader::open(Lines::new(text(bytes)?), |headings| {
         let has = |column| headings.iter().any(|heading| Column::of(heading) == column);
         // A title may be the one word "Recordings".
         has(Column::Recording) && (has(Column::Label) || has(Column::Subject) || headings == ["recording"])
@@ -60,11 +65,11 @@ fn open(bytes: impl Read + Send + 'static) -> Result<Option<Sheet>, Fault> {
 
 /// Whether a file has the header of a `labels.csv`.
 pub(super) fn has_header(file: File) -> bool {
-    open(file.take(limits::MESSAGE_BYTES as u64)).is_ok_and(|sheet| sheet.is_some())
+    open(file.take(limits::MESSAGE_BYTES as u64)).is_ok_and(|csv| csv.is_some())
 }
 
-fn columns(sheet: &Sheet) -> Result<Vec<Column>, Fault> {
-    let columns: Vec<_> = sheet.headings.iter().map(|heading| Column::of(heading)).collect();
+fn columns(csv: &CsvReader) -> Result<Vec<Column>, Fault> {
+    let columns: Vec<_> = csv.headings.iter().map(|heading| Column::of(heading)).collect();
     let count = |like: Column| {
         columns
             .iter()
@@ -74,10 +79,10 @@ fn columns(sheet: &Sheet) -> Result<Vec<Column>, Fault> {
     let (start, end) = (Column::Start(TimeUnit::Seconds), Column::End(TimeUnit::Seconds));
     let known = [Column::Recording, Column::Subject, Column::Label, start, end];
     if let Some((_, name)) = known.into_iter().zip(HEADER.split(',')).find(|&(column, _)| count(column) > 1) {
-        return Err(sheet.lines().fault(format!("two columns are headed `{name}`")));
+        return Err(csv.lines().fault(format!("two columns are headed `{name}`")));
     }
     if count(start) != count(end) {
-        return Err(sheet.lines().fault("the header needs both `start` and `end`, or neither"));
+        return Err(csv.lines().fault("the header needs both `start` and `end`, or neither"));
     }
     // Ignoring these would make every take a whole recording.
     let timing = |heading: &&String| {
@@ -86,8 +91,8 @@ fn columns(sheet: &Sheet) -> Result<Vec<Column>, Fault> {
             Some("start" | "end" | "begin" | "stop" | "from" | "to" | "onset")
         )
     };
-    if let Some(heading) = sheet.headings.iter().find(timing).filter(|_| count(start) == 0) {
-        return Err(sheet.lines().fault(format!(
+    if let Some(heading) = csv.headings.iter().find(timing).filter(|_| count(start) == 0) {
+        return Err(csv.lines().fault(format!(
             "the column {} is unknown: head times in seconds `start` and `end`",
             quoted(heading)
         )));
@@ -97,24 +102,23 @@ fn columns(sheet: &Sheet) -> Result<Vec<Column>, Fault> {
 
 /// Reads the contents of the `labels.csv` at `file`.
 pub(super) fn read(bytes: impl Read + Send + 'static, file: &Path) -> Result<(Dataset, Style), Fault> {
-    let mut sheet =
-        open(bytes)?.ok_or_else(|| Fault::fatal(format!("it has no header such as `{HEADER}`")))?;
-    let mut columns = columns(&sheet)?;
+    let mut csv = open(bytes)?.ok_or_else(|| Fault::fatal(format!("it has no header such as `{HEADER}`")))?;
+    let mut columns = columns(&csv)?;
     let mut reader = RowReader { folder: folder(file).to_owned(), ..RowReader::default() };
     let mut rows = Vec::new();
-    while sheet.advance()? {
-        if let Some(units) = sheet.units().filter(|_| rows.is_empty()) {
+    while csv.advance()? {
+        if let Some(units) = csv.units().filter(|_| rows.is_empty()) {
             for (column, stated) in columns.iter_mut().zip(units) {
                 if let (Column::Start(unit) | Column::End(unit), Some(stated)) = (column, stated) {
                     *unit = stated;
                 }
             }
-        } else if !sheet.repeats_header() {
-            sheet.check_width()?;
-            rows.push(reader.row(&sheet, &columns).map_err(|cause| sheet.lines().fault(cause))?);
+        } else if !csv.repeats_header() {
+            csv.check_width()?;
+            rows.push(reader.row(&csv, &columns).map_err(|cause| csv.lines().fault(cause))?);
         }
     }
-    let style = Style { columns, separator: sheet.separator, decimal_mark: reader.numbers.mark };
+    let style = Style { columns, separator: csv.separator, decimal_mark: reader.numbers.mark };
     Ok((Dataset { file: file.to_owned(), recordings: reader.recordings, rows }, style))
 }
 
@@ -122,24 +126,25 @@ pub(super) fn read(bytes: impl Read + Send + 'static, file: &Path) -> Result<(Da
 #[derive(Default)]
 struct RowReader {
     folder: PathBuf,
+    paths: PathFinder,
     numbers: Numbers,
     recordings: Vec<Source>,
     by_name: HashMap<String, usize>,
     by_path: HashMap<PathBuf, usize>,
-    /// The first spelling of each, by its lower case.
+    /// The first spelling of each, by its [`folded`] form.
     subjects: HashMap<String, String>,
     labels: HashMap<String, String>,
 }
 
 impl RowReader {
-    fn row(&mut self, sheet: &Sheet, columns: &[Column]) -> Result<Row, String> {
+    fn row(&mut self, csv: &CsvReader, columns: &[Column]) -> Result<Row, String> {
         let (mut recording, mut subject, mut label, mut start, mut end) = (None, None, None, None, None);
-        for (&column, cell) in columns.iter().zip(sheet.cells()) {
+        for (&column, cell) in columns.iter().zip(csv.cells()) {
             match column {
                 Column::Recording => recording = cell_text(cell)?.map(|name| self.recording(name)),
                 Column::Subject => {
                     let first =
-                        |name: &str| self.subjects.entry(name.to_lowercase()).or_insert(name.into()).clone();
+                        |name: &str| self.subjects.entry(folded(name)).or_insert(normalised(name)).clone();
                     subject = cell_text(cell)?.map(first);
                 }
                 Column::Label => label = cell_text(cell)?.map(|name| self.label(name)).transpose()?,
@@ -151,24 +156,21 @@ impl RowReader {
         let filled = |(column, cell): &(&Column, &[u8])| {
             matches!(column, Column::Start(_) | Column::End(_)) && !cell.is_empty()
         };
-        if start.is_some() != end.is_some() && columns.iter().zip(sheet.cells()).filter(filled).count() == 2 {
+        if start.is_some() != end.is_some() && columns.iter().zip(csv.cells()).filter(filled).count() == 2 {
             return Err("one end of the span is not a number; an empty cell means the recording's own".into());
         }
         if let Some((start, end)) = start.zip(end).filter(|(start, end)| start > end) {
             return Err(format!("the span starts at {start} s, after its end at {end} s"));
         }
         let recording = recording.ok_or("the row names no recording")?;
-        Ok(Row { line: sheet.lines().number(), recording, subject, label, start, end })
+        Ok(Row { line: csv.lines().number(), recording, subject, label, start, end })
     }
 
     fn recording(&mut self, name: &str) -> usize {
         if let Some(&index) = self.by_name.get(name) {
             return index;
         }
-        let mut path = self.folder.join(name);
-        if name.contains('\\') && !path.exists() {
-            path = self.folder.join(name.replace('\\', "/"));
-        }
+        let path = self.paths.find(&self.folder, name);
         let index = *self
             .by_path
             .entry(fs::canonicalize(&path).unwrap_or_else(|_| path.clone()))
@@ -187,8 +189,9 @@ impl RowReader {
         if name.len() > limits::NAME_BYTES {
             return Err(format!("the label {} is longer than {} bytes", quoted(name), limits::NAME_BYTES));
         }
-        match self.labels.entry(name.to_lowercase()).or_insert_with(|| name.into()) {
-            first if first == name => Ok(name.into()),
+        let name = normalised(name);
+        match self.labels.entry(folded(&name)).or_insert_with(|| name.clone()) {
+            first if *first == name => Ok(name),
             first => Err(format!(
                 "the labels {} and {} differ only in case: spell them alike, or further apart",
                 quoted(first),
@@ -198,8 +201,12 @@ impl RowReader {
     }
 
     fn time(&mut self, cell: &[u8], unit: TimeUnit) -> Result<Option<f64>, String> {
+        if let Some(time) = clock_time(cell) {
+            return Ok(Some(time.seconds));
+        }
+        let time = self.numbers.parse(cell);
         let time =
-            self.numbers.parse(cell).map_err(|cause| format!("{cause}; `start` and `end` are seconds"))?;
+            time.map_err(|cause| format!("{cause}; `start` and `end` are seconds, or such as 1:02.5"))?;
         if time.is_infinite() {
             return Err(format!("{} is not a time; an empty cell means all of the recording", quoted(cell)));
         }
@@ -247,12 +254,14 @@ pub struct NewRow {
 /// Adds rows to a folder's `labels.csv`, or creates it: all of them or, on any failure, none.
 ///
 /// What the file holds stays byte for byte, and the new rows follow its separator, columns,
-/// decimal mark and line endings.
+/// decimal mark and line endings. A new file first lists the recordings in any subfolders for labels.
 pub fn append_rows(folder: &Path, rows: &[NewRow]) -> Result<(), WriteError> {
     fs::create_dir_all(folder).map_err(|cause| WriteError::Io { path: folder.to_owned(), cause })?;
     // Held to the end, so that two writers do not lose each other's rows. Not every system has such locks.
     let _lock = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
     let file = labels_in(folder);
+    let listed = if file.exists() { Vec::new() } else { label_folders::rows(folder)? };
+    let rows = &[&listed, rows].concat();
     let mut bytes = match fs::read(&file) {
         Ok(bytes) if !bytes.trim_ascii().is_empty() => bytes,
         Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(WriteError::io(&file, cause)),
@@ -273,6 +282,14 @@ pub fn append_rows(folder: &Path, rows: &[NewRow]) -> Result<(), WriteError> {
     extend(&mut bytes, &new, encoding);
     read(&bytes)?;
     write_atomically(&file, &bytes)
+}
+
+/// The contents of a `labels.csv` with only these rows.
+pub(super) fn text_of(rows: &[NewRow]) -> io::Result<String> {
+    let columns = HEADER.split(',').map(Column::of).collect();
+    let header = format!("{HEADER}\n");
+    let rows = Style { columns, separator: b',', decimal_mark: None }.format(rows, &header)?;
+    Ok(header + &rows)
 }
 
 fn extend(bytes: &mut Vec<u8>, text: &str, encoding: &'static Encoding) {

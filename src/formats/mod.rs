@@ -14,18 +14,24 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cells;
+mod csv_reader;
 mod dataset;
 mod error;
 mod event;
+mod file_kinds;
 mod import;
 mod joints;
+mod label_folders;
 mod labels;
 mod lines;
 mod message;
 mod model_file;
+mod names;
 mod options;
 mod recording;
-mod sheet;
+mod splits;
+mod times;
 mod write;
 
 pub use dataset::{BACKGROUND, Dataset, Row, Source};
@@ -34,8 +40,10 @@ pub use event::{Heartbeat, Notice, PersonStatus, Stamp, StreamStatus, decode_eve
 pub use labels::{NewRow, append_rows};
 pub use message::{DecodeError, Decoder, Encoding, Message, encode_frame};
 pub use model_file::{ModelError, ModelFault, load_model, model_from_bytes, model_to_bytes, save_model};
+pub use names::{folded, normalised};
 pub use options::{OptionsError, RawFormat, ReadOptions};
 pub use recording::{Recording, RecordingWriter, read_frames, write_table};
+pub use splits::read_splits;
 // Only the program needs these.
 pub(crate) use {
     event::LabelledScores,

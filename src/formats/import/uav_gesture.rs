@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::{Import, built_in, file_name, frame, mat, numbered};
 use crate::formats::ReadError;
-use crate::formats::sheet::heading;
+use crate::formats::cells::heading;
 use crate::skeleton::{Dims, Frame};
 
 const RATE: f64 = 25.0;

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{Import, built_in, file_name, frame, number_rows, numbered, table_name};
+use crate::formats::cells::heading;
 use crate::formats::error::{Fault, quoted};
-use crate::formats::sheet::heading;
 use crate::formats::{NewRow, ReadError};
 use crate::skeleton::{Dims, Frame};
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use crate::formats::cells::{heading, split_unit};
 use crate::formats::error::quoted;
 use crate::formats::limits;
-use crate::formats::sheet::{heading, split_unit};
 use crate::skeleton::{Dims, Layout, Layouts, TimeUnit};
 
 /// What a column holds.

@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use super::Reader;
 use super::columns::{Clock, Column, Columns, is_header};
 use crate::formats::Message;
+use crate::formats::cells::Numbers;
+use crate::formats::csv_reader::CsvReader;
 use crate::formats::error::{Fault, quoted};
 use crate::formats::joints::{Joints, drop_zeros, joint};
 use crate::formats::lines::Lines;
-use crate::formats::sheet::{Numbers, Sheet};
 use crate::skeleton::{Body, Dims, Frame, Layouts, TimeUnit};
 
 pub(super) struct Table {
-    sheet: Sheet,
+    csv: CsvReader,
     columns: Columns,
     unit: TimeUnit,
     path: PathBuf,
@@ -24,18 +25,18 @@ pub(super) struct Table {
 
 impl Table {
     pub fn new(lines: Lines, layouts: &Layouts, unit: TimeUnit, path: &Path) -> Result<Self, Fault> {
-        let sheet = Sheet::open(lines, |headings| is_header(headings, layouts))?.ok_or_else(|| {
+        let csv = CsvReader::open(lines, |headings| is_header(headings, layouts))?.ok_or_else(|| {
             Fault::fatal("it is neither JSON nor a table with a header such as `t,left_wrist_x,left_wrist_y`")
         })?;
-        let columns = Columns::new(&sheet.headings, layouts).map_err(|cause| sheet.lines().fault(cause))?;
+        let columns = Columns::new(&csv.headings, layouts).map_err(|cause| csv.lines().fault(cause))?;
         let unit = if let Clock::Time(Some(stated)) = columns.clock { stated } else { unit };
         let values = vec![f64::NAN; 1 + 4 * columns.layout.joints().len()];
-        Ok(Self { sheet, columns, unit, path: path.to_owned(), numbers: Numbers::default(), values, rows: 0 })
+        Ok(Self { csv, columns, unit, path: path.to_owned(), numbers: Numbers::default(), values, rows: 0 })
     }
 
     /// Reads the row into `values`, and returns how many of the columns it reaches and whether it goes past them.
     fn read_cells(&mut self) -> Result<(usize, bool), String> {
-        let (mut rest, separator) = self.sheet.row();
+        let (mut rest, separator) = self.csv.row();
         self.values.fill(f64::NAN);
         for (index, &column) in self.columns.columns.iter().enumerate() {
             // Nearly every cell is a plain number, and parsing it also finds its end.
@@ -50,9 +51,9 @@ impl Table {
             let end = rest.iter().position(|&byte| byte == separator);
             let cell = &rest[..end.unwrap_or(rest.len())];
             let mut parse = |cell| {
-                self.numbers.parse(cell).map_err(|cause| {
-                    format!("in the column {}, {cause}", quoted(&self.sheet.headings[index]))
-                })
+                self.numbers
+                    .parse(cell)
+                    .map_err(|cause| format!("in the column {}, {cause}", quoted(&self.csv.headings[index])))
             };
             match column {
                 Column::Number(place) if !cell.is_empty() => self.values[place] = parse(cell)?,
@@ -92,7 +93,7 @@ impl Table {
             Clock::Absent => ((self.rows - 1) as f64, false),
         };
         if !t.is_finite() {
-            return Err(self.sheet.lines().fault("the row has no time"));
+            return Err(self.csv.lines().fault("the row has no time"));
         }
         let flat = *dims == Dims::Two;
         let joint = |&[x, y, z, confidence]: &[f64; 4]| {
@@ -108,9 +109,9 @@ impl Table {
 
 impl Reader for Table {
     fn next(&mut self) -> Result<Option<Message>, Fault> {
-        while self.sheet.advance()? {
+        while self.csv.advance()? {
             if self.rows == 0
-                && let Some(units) = self.sheet.units()
+                && let Some(units) = self.csv.units()
             {
                 let mut units = self.columns.columns.iter().zip(units);
                 let stated = units.find_map(|(&column, unit)| unit.filter(|_| column == Column::Number(0)));
@@ -118,11 +119,11 @@ impl Reader for Table {
                 continue;
             }
             let cells = self.read_cells();
-            if cells.is_err() && self.sheet.repeats_header() {
+            if cells.is_err() && self.csv.repeats_header() {
                 continue;
             }
             self.rows += 1;
-            let (lines, columns) = (self.sheet.lines(), &self.columns.columns);
+            let (lines, columns) = (self.csv.lines(), &self.columns.columns);
             let complete =
                 |&(cells, _): &(usize, bool)| columns[cells..].iter().all(|&column| column == Column::Other);
             if lines.is_unfinished() && self.rows > 1 && cells.as_ref().is_ok_and(|cells| !complete(cells)) {
@@ -141,7 +142,7 @@ impl Reader for Table {
             }
             // Where each cell is a whole joint, a further cell cannot have pushed the others aside.
             if more && !columns.iter().any(|column| matches!(column, Column::Point(_))) {
-                self.sheet.check_width()?;
+                self.csv.check_width()?;
             }
             return self.frame().map(Some);
         }

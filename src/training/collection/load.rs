@@ -30,6 +30,7 @@ impl Collection {
         method: Method,
         progress: &dyn Progress,
     ) -> Result<Self, TrainError> {
+        dataset.check_labels()?;
         let read = |rig: Option<&Rig>| read_all(dataset, reading, rig, progress);
 
         // Usually each recording's own rig is the common one, and this is the only pass.

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gramline::formats::{BACKGROUND, Dataset, NewRow, ReadError, ReadOptions, append_rows};
+use gramline::formats::{BACKGROUND, Dataset, NewRow, ReadError, ReadOptions, append_rows, read_splits};
 use tempfile::TempDir;
 
 use super::{refused, utf16};
@@ -87,7 +87,7 @@ fn a_spreadsheets_file_gives_the_clean_files_rows() {
 #[test]
 fn a_fault_names_its_line_and_cause() {
     let cases = [
-        (CLEAN.replace("0.25", "0:25"), "line 2: `0:25` is not a number"),
+        (CLEAN.replace("0.25", "soon"), "line 2: `soon` is not a number"),
         (CLEAN.replace("0.25,0.5", "0,25,0,5"), "line 2: the row has 7 cells"),
         (CLEAN.replace("0.25", "0.75"), "line 2: the span starts at 0.75 s, after its end"),
         (CLEAN.replace("0.25", "n/a"), "line 2: one end of the span is not a number"),
@@ -198,4 +198,103 @@ fn writers_at_once_lose_no_rows() {
         }
     });
     assert_eq!(Dataset::open(folder.path()).unwrap().rows.len(), 12);
+}
+
+#[test]
+fn spans_may_be_clock_times_or_dates() {
+    let cases = [
+        ("1:02.5", 62.5),
+        ("75:00", 4500.0),
+        ("\"01:00:02,25\"", 3602.25),
+        ("00:00:02:250", 2.25),
+        ("12:00:01 AM", 1.0),
+        ("1:00:01 pm", 46_801.0),
+        ("1 days 00:00:01.5", 86_401.5),
+        ("01/03/2026 00:01:01", 61.0),
+        ("1970-01-02 00:00:01.5", 86_401.5),
+        ("1970/01/02 00:01", 86_460.0),
+        ("1970-01-02T00:00:01Z", 86_401.0),
+        ("1970-01-02T01:30:01+01:30", 86_401.0),
+        ("1970-01-01 19:00:01 -0500", 86_401.0),
+    ];
+    let start =
+        |cell| read(format!("recording,label,start,end\na.csv,wave,{cell},\n")).map(|set| set.rows[0].start);
+    for (cell, seconds) in cases {
+        assert_eq!(start(cell), Ok(Some(seconds)), "{cell}");
+    }
+    for cell in ["1:75", "00:00:01:12", "-0:01", "at 1:00", "1:00 sharp"] {
+        refused(start(cell), "is not a number");
+    }
+}
+
+#[test]
+fn an_accented_name_has_one_spelling_and_finds_its_file() {
+    let folder =
+        folder("recording,subject,label\nA.CSV,Zo\u{eb},caf\u{e9}\n\u{e9}.csv,ZOE\u{308},cafe\u{301}\n");
+    fs::rename(folder.path().join("b.csv"), folder.path().join("e\u{301}.csv")).unwrap();
+    let dataset = Dataset::open(folder.path()).unwrap();
+    assert!(dataset.recordings.iter().all(|source| source.path.exists()));
+    for row in dataset.rows {
+        assert_eq!((row.subject.as_deref(), row.label.as_deref()), (Some("Zo\u{eb}"), Some("caf\u{e9}")));
+    }
+}
+
+#[test]
+fn two_labels_on_one_span_are_named() {
+    let check = |rows: &str| read(format!("recording,label,start,end\n{rows}")).unwrap().check_labels();
+    let words = "line 4: the same span of `a` has two labels, `stop` here and `wave` on line 2";
+    refused(check("a,wave,1,3\na,wave,5,6\na,stop,1.05,3\n"), words);
+    refused(check("a,wave,,\nb,wave,,\na,stop,,\n"), words);
+    assert_eq!(check("a,none,,\na,wave,1,3\na,wave,1,3\na,,1,3\na,stop,2.5,4\nb,stop,1,3\n"), Ok(()));
+}
+
+#[test]
+fn a_subfolder_for_each_label_is_a_data_set() {
+    let folder = tempfile::tempdir().unwrap();
+    let touch = |name: &str| {
+        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        fs::write(folder.path().join(name), "").unwrap();
+    };
+    touch("wave/1.MP4");
+    refused(Dataset::open(folder.path()), "it holds videos, such as `1.MP4`");
+    let expected = [
+        ("None/idle.jsonl.gz", None, BACKGROUND),
+        ("wave/2.csv", None, "wave"),
+        ("wave/10.npy", None, "wave"),
+        ("wave/ana/1.CSV", Some("ana"), "wave"),
+        ("wave/clip", None, "wave"),
+    ];
+    expected[..4].iter().for_each(|(name, ..)| touch(name));
+    ["wave/clip/v_000000000000_keypoints.json", "wave/._2.csv", "wave/notes.md", ".git/a.json"]
+        .into_iter()
+        .for_each(touch);
+    let expected = expected
+        .map(|(name, subject, label)| (name.into(), subject.map(Into::into), Some(label.into()), None, None));
+    assert!(Dataset::is_at(folder.path()) && !Dataset::is_at(&folder.path().join("wave/clip")));
+    assert_eq!(cells(Dataset::open(folder.path()).unwrap()), expected);
+
+    append_rows(folder.path(), &[take("stop")]).unwrap();
+    assert_eq!(
+        cells(Dataset::open(folder.path()).unwrap())[..5],
+        expected,
+        "a first labels.csv hides nothing"
+    );
+}
+
+#[test]
+fn splits_name_subjects_in_any_case_and_dialect() {
+    let dataset = read("recording,subject\na,Ana Li\nb,07\nc,zo\u{eb}\n").unwrap();
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let splits = |bytes: &[u8]| {
+        fs::write(&file, bytes).unwrap();
+        read_splits(file.path(), &dataset).unwrap()
+    };
+    for text in [
+        "Ana Li,07\nzo\u{eb}\n",
+        "Splits;\r\n;\r\n\"ANA LI\";7\r\n# last\r\nZOE\u{308};\r\n",
+        "ana li | 7.0\rzo\u{eb}",
+    ] {
+        assert_eq!(splits(text.as_bytes()), [vec!["Ana Li", "07"], vec!["zo\u{eb}"]], "{text:?}");
+    }
+    assert_eq!(splits(&utf16("7 zo\u{eb}\n7, ben\n")), [["07", "zo\u{eb}"], ["07", "ben"]]);
 }

@@ -1,13 +1,14 @@
-//! Rows and numbers as a spreadsheet saves them, for tables and for `labels.csv`.
+//! Rows as a spreadsheet saves them, for tables and for `labels.csv`.
 
 use std::io::{self, Read};
 
-use super::error::{Fault, quoted};
+use super::cells::{heading, time_unit};
+use super::error::Fault;
 use super::limits;
 use super::lines::Lines;
 use crate::skeleton::TimeUnit;
 
-const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
+pub(super) const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 /// How many lines of titles and notes may stand above the header.
 const TITLE_LINES: usize = 50;
 /// Stands between the cells of a row that had quotes, where the file's separator may be text.
@@ -16,8 +17,8 @@ const UNIT_SEPARATOR: u8 = 0x1f;
 /// The rows below a header.
 ///
 /// Nearly every row has no quotes, and is handed on as it is. The `csv` crate reads the others.
-pub(super) struct Sheet {
-    csv: csv::Reader<Feed>,
+pub(super) struct CsvReader {
+    csv: csv::Reader<LineSource>,
     record: csv::ByteRecord,
     unquoted: Vec<u8>,
     had_quotes: bool,
@@ -28,14 +29,14 @@ pub(super) struct Sheet {
 }
 
 /// Gives `csv` one line at a time, so that it never reads past its row.
-struct Feed {
+struct LineSource {
     lines: Lines,
     /// How much of the line, and of the whole row, has been given.
     at: usize,
     given: usize,
 }
 
-impl Read for Feed {
+impl Read for LineSource {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.at > self.lines.line().len() {
             if self.given > limits::MESSAGE_BYTES || !self.lines.advance()? {
@@ -56,17 +57,22 @@ fn dialect(separator: u8) -> csv::ReaderBuilder {
     builder
 }
 
-/// The headings in a line, if it is a header with this separator.
-fn headings(line: &[u8], separator: u8) -> Option<Vec<String>> {
-    let spell = |cell: &[u8]| heading(&String::from_utf8_lossy(cell));
+/// The cells of one line.
+pub(super) fn split(line: &[u8], separator: u8) -> Vec<String> {
+    let text = |cell: &[u8]| String::from_utf8_lossy(cell).into_owned();
     if !line.contains(&b'"') {
-        return Some(line.split(|&byte| byte == separator).map(spell).collect());
+        return line.split(|&byte| byte == separator).map(text).collect();
     }
-    let record = dialect(separator).from_reader(line).into_byte_records().next()?.ok()?;
-    Some(record.iter().map(spell).collect())
+    let records = dialect(separator).from_reader(line).into_byte_records();
+    records.take(1).flatten().flat_map(|record| record.iter().map(text).collect::<Vec<_>>()).collect()
 }
 
-impl Sheet {
+/// The cells of one line, as [`heading`] spells them.
+fn headings(line: &[u8], separator: u8) -> Vec<String> {
+    split(line, separator).iter().map(|cell| heading(cell)).collect()
+}
+
+impl CsvReader {
     /// Finds the header, and with it the separator: the first line whose headings pass the test.
     pub fn open(mut lines: Lines, is_header: impl Fn(&[String]) -> bool) -> Result<Option<Self>, Fault> {
         for _ in 0..TITLE_LINES {
@@ -77,11 +83,11 @@ impl Sheet {
             let splits =
                 SEPARATORS.into_iter().filter(|&separator| separator == b',' || line.contains(&separator));
             let headers = splits.filter_map(|separator| {
-                let headings = headings(line, separator)?;
+                let headings = headings(line, separator);
                 is_header(&headings).then_some((separator, headings))
             });
             if let Some((separator, headings)) = headers.max_by_key(|(_, headings)| headings.len()) {
-                let csv = dialect(separator).from_reader(Feed { lines, at: 0, given: 0 });
+                let csv = dialect(separator).from_reader(LineSource { lines, at: 0, given: 0 });
                 let record = csv::ByteRecord::new();
                 return Ok(Some(Self {
                     csv,
@@ -99,17 +105,17 @@ impl Sheet {
     /// Moves to the next row that is neither empty nor a comment.
     pub fn advance(&mut self) -> Result<bool, Fault> {
         loop {
-            let feed = self.csv.get_mut();
-            if !feed.lines.advance()? {
+            let source = self.csv.get_mut();
+            if !source.lines.advance()? {
                 return Ok(false);
             }
-            if feed.lines.is_comment() {
+            if source.lines.is_comment() {
                 continue;
             }
-            self.had_quotes = memchr::memchr(b'"', feed.lines.line()).is_some();
+            self.had_quotes = memchr::memchr(b'"', source.lines.line()).is_some();
             if self.had_quotes {
-                let line = feed.lines.number();
-                (feed.at, feed.given) = (0, 0);
+                let line = source.lines.number();
+                (source.at, source.given) = (0, 0);
                 self.csv.read_byte_record(&mut self.record).map_err(|error| Fault::fatal(error).at(line))?;
                 self.unquoted.clear();
                 for cell in &self.record {
@@ -164,91 +170,5 @@ impl Sheet {
 
     pub fn lines(&self) -> &Lines {
         &self.csv.get_ref().lines
-    }
-}
-
-/// A heading in lower case, with `_` between its words: `Left Wrist.X` and `leftWristX` are `left_wrist_x`.
-pub(super) fn heading(cell: &str) -> String {
-    let mut heading = String::with_capacity(cell.len());
-    let mut last = ' ';
-    for letter in cell.chars() {
-        if letter.is_alphanumeric() {
-            let new_word = !last.is_alphanumeric() || (last.is_lowercase() && letter.is_uppercase());
-            if new_word && !heading.is_empty() {
-                heading.push('_');
-            }
-            heading.extend(letter.to_lowercase());
-        }
-        last = letter;
-    }
-    heading
-}
-
-/// The unit that a word of a [`heading`] names.
-pub(super) fn time_unit(word: &str) -> Option<TimeUnit> {
-    match word {
-        "s" | "sec" | "secs" | "seconds" => Some(TimeUnit::Seconds),
-        "ms" | "msec" | "millis" | "milliseconds" => Some(TimeUnit::Milliseconds),
-        "us" | "µs" | "usec" | "micros" | "microseconds" => Some(TimeUnit::Microseconds),
-        "ns" | "nsec" | "nanos" | "nanoseconds" => Some(TimeUnit::Nanoseconds),
-        _ => None,
-    }
-}
-
-/// Splits a heading such as `time_ms` into its name and its unit.
-pub(super) fn split_unit(heading: &str) -> (&str, Option<TimeUnit>) {
-    let split = heading.rsplit_once('_').and_then(|(name, word)| Some((name, time_unit(word)?)));
-    split.map_or((heading, None), |(name, unit)| (name.strip_suffix("_in").unwrap_or(name), Some(unit)))
-}
-
-/// Reads the numbers of one file, which may have decimal points or decimal commas but not both:
-/// then `1,234` could be either of two numbers.
-#[derive(Default)]
-pub(super) struct Numbers {
-    /// The decimal mark, once a number has shown it.
-    pub mark: Option<u8>,
-}
-
-impl Numbers {
-    /// The number in a cell, or NaN if it is empty or says that there is none.
-    pub fn parse(&mut self, cell: &[u8]) -> Result<f64, String> {
-        const NOTHING: [&str; 9] = ["", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"];
-        let not_a_number = || format!("{} is not a number", quoted(cell));
-        let text = str::from_utf8(cell)
-            .map_err(|_| not_a_number())?
-            .trim()
-            .trim_start_matches('\'')
-            .trim_matches('"');
-        if NOTHING.iter().any(|word| word.eq_ignore_ascii_case(text)) {
-            return Ok(f64::NAN);
-        }
-        let mark = text.bytes().rfind(|byte| matches!(byte, b'.' | b','));
-        let (whole, fraction) =
-            mark.and_then(|mark| text.rsplit_once(char::from(mark))).unwrap_or((text, ""));
-        let mut plain = whole.replace('−', "-");
-        let is_group_mark = |c: char| {
-            matches!(c, '.' | ',' | ' ' | '\u{a0}' | '\u{202f}' | '\'' | '’')
-                && Some(c) != mark.map(char::from)
-        };
-        if plain.split(is_group_mark).skip(1).all(|group| group.len() == 3) {
-            plain.retain(|c| !is_group_mark(c));
-        }
-        if mark.is_some() {
-            plain.extend([".", fraction]);
-        }
-        let number = fast_float2::parse(&plain).map_err(|_| not_a_number())?;
-        match (mark, self.mark) {
-            (Some(mark), Some(earlier)) if mark != earlier => {
-                let earlier = if earlier == b',' { "commas" } else { "points" };
-                Err(format!(
-                    "{} is ambiguous, as other numbers have decimal {earlier}: use one mark, and no thousands separators",
-                    quoted(cell)
-                ))
-            }
-            _ => {
-                self.mark = self.mark.or(mark);
-                Ok(number)
-            }
-        }
     }
 }

@@ -61,4 +61,6 @@ pub mod daemon;
 #[doc(hidden)]
 pub mod pilot;
 #[doc(hidden)]
+pub mod teaching;
+#[doc(hidden)]
 pub mod transport;

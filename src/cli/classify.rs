@@ -1,5 +1,6 @@
 //! `gramline classify`: the best label for each clip.
 
+use std::collections::HashMap;
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
@@ -10,9 +11,9 @@ use serde::Serialize;
 
 use super::reading::ReadingFlags;
 use super::terminal::Bar;
-use crate::formats::{Dataset, LabelledScores, read_frames};
+use crate::formats::{Dataset, LabelledScores, Row, read_frames};
 use crate::recognizer::{Model, Score};
-use crate::skeleton::{Frame, Motion, performer};
+use crate::skeleton::{Cue, Frame, Motion, People, Person, performer};
 use crate::training::{Progress, Reading, best_class};
 
 #[derive(clap::Args)]
@@ -55,14 +56,16 @@ struct Line<'a> {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let reading = args.reading.for_recordings()?;
     let model = super::model_or_built_in(args.model.as_deref())?;
     if Dataset::is_at(&args.input) {
         let dataset = Dataset::open(&args.input)?;
+        let (reading, _) = super::train::set_up(&dataset, &args.reading, None)?;
         print(&model, &each_row(&model, &dataset, &reading)?)
     } else {
         let name = args.input.to_string_lossy();
-        let motion = motion(&model, &name, read_frames(&args.input, &reading.options)?, &reading)?;
+        let reading = args.reading.for_recordings()?;
+        let frames = read_frames(&args.input, &reading.options)?;
+        let motion = performer(frames, &model.rig, &reading.camera).with_context(|| name.to_string())?;
         print(&model, &[answer(&model, &name, &motion, None, None)])
     }
 }
@@ -74,10 +77,11 @@ fn each_row<'a>(model: &Model, dataset: &'a Dataset, reading: &Reading) -> anyho
     bar.stage("classifying", dataset.recordings.len());
     let answers = dataset.load(&reading.options, |recording, frames| {
         let name = &dataset.recordings[recording].name;
-        let motion = motion(model, name, frames, reading)?;
-        let rows = rows_of[&recording].par_iter();
-        let answers: Vec<_> =
-            rows.map(|row| (row.line, answer(model, name, &motion, row.start, row.end))).collect();
+        let rows = &rows_of[&recording];
+        let (motions, performers) = motions(model, name, frames, rows, reading)?;
+        let answers: Vec<_> = (rows.par_iter().zip(performers))
+            .map(|(row, person)| (row.line, answer(model, name, &motions[&person], row.start, row.end)))
+            .collect();
         bar.step();
         anyhow::Ok(answers)
     })?;
@@ -85,8 +89,23 @@ fn each_row<'a>(model: &Model, dataset: &'a Dataset, reading: &Reading) -> anyho
     Ok(answers.into_iter().sorted_by_key(|&(line, _)| line).map(|(_, answer)| answer).collect())
 }
 
-fn motion(model: &Model, name: &str, frames: Vec<Frame>, reading: &Reading) -> anyhow::Result<Motion> {
-    performer(frames, &model.rig, &reading.camera).with_context(|| name.to_owned())
+/// The performers' motions, and whose each row is. One that is unclear is nobody's, and gets no label.
+fn motions(
+    model: &Model,
+    name: &str,
+    frames: Vec<Frame>,
+    rows: &[&Row],
+    reading: &Reading,
+) -> anyhow::Result<(HashMap<Person, Motion>, Vec<Person>)> {
+    let mut people = People::find(frames, &model.rig, &reading.camera).with_context(|| name.to_owned())?;
+    let cues = rows.iter().map(|row| Cue::new(row.start, row.end, row.person.as_deref())).collect_vec();
+    let or_nobody = |(found, row): (Result<Person, _>, &&Row)| {
+        let warn =
+            |cause: &_| log::warn!("{name}: {cause}; give the id in a column `person`, line {}", row.line);
+        found.inspect_err(warn).unwrap_or_default()
+    };
+    let performers = people.performers(&cues).into_iter().zip(rows).map(or_nobody).collect_vec();
+    Ok((performers.iter().unique().map(|it| (it.clone(), people.take_motion(it))).collect(), performers))
 }
 
 fn answer<'a>(

@@ -12,9 +12,10 @@ use serde::Serialize;
 use super::method::{MethodFlags, describe};
 use super::reading::ReadingFlags;
 use super::terminal::{Bar, table};
-use super::train::check_destination;
-use crate::formats::{BACKGROUND, Dataset, Row, normalised, read_splits, write_atomically};
+use super::train::set_up;
+use crate::formats::{BACKGROUND, Dataset, FileKind, Row, normalised, read_splits, write_atomically};
 use crate::recognizer::Method;
+use crate::teaching::check_destination;
 use crate::training::evaluation::{
     self, ClipFigures, Figure, Folds, Protocol, StreamFigures, StreamResults, Unit,
 };
@@ -99,13 +100,14 @@ impl Plan {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let dataset = Dataset::open(&args.dataset)?;
     if let Some(file) = &args.report {
-        check_destination(file, Some(&dataset))?;
+        check_destination(file, FileKind::Report, Some(&dataset)).map_err(super::teach::advise)?;
     }
+    let (reading, setup) = set_up(&dataset, &args.reading, Some(&args.method))?;
     let plan = Plan {
         protocol: args.protocol.resolve(&dataset)?,
         dataset: with_labels(dataset, &args.labels)?,
-        reading: args.reading.for_recordings()?,
-        settings: args.method.settings(Method::Auto),
+        reading,
+        settings: setup.training,
     };
     let heading = |folds: &Folds| Heading { method: plan.settings.method, protocol: folds.to_string() };
 

@@ -4,6 +4,7 @@ use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
 use crate::recognizer::Method;
+use crate::teaching::overlay;
 use crate::training::{Align, Settings};
 
 #[derive(clap::Args)]
@@ -36,11 +37,15 @@ pub(super) struct MethodFlags {
 }
 
 impl MethodFlags {
-    /// The settings, with `fallback` if no method was named.
-    pub(super) fn settings(&self, fallback: Method) -> Settings {
+    /// The remembered settings, overridden by the flags that were given. Naming a method starts afresh.
+    pub(super) fn over(&self, remembered: &Settings) -> Settings {
+        if self.method.is_some() { self.settings() } else { overlay(remembered, &self.settings()) }
+    }
+
+    fn settings(&self) -> Settings {
         let &Self { method, rows, sigma, smooth, means, align, window, rate } = self;
         Settings {
-            method: method.unwrap_or(fallback),
+            method: method.unwrap_or_default(),
             rows,
             sigma,
             smooth,

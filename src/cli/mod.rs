@@ -6,7 +6,6 @@ mod demo;
 mod eval;
 mod import;
 mod inspect;
-mod listener;
 mod method;
 mod pilot;
 mod reading;
@@ -26,7 +25,7 @@ use std::sync::Arc;
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::daemon::Settings;
-use crate::formats::load_model;
+use crate::formats::{WriteError, load_model};
 use crate::recognizer::Model;
 use crate::training::TrainError;
 
@@ -165,5 +164,7 @@ fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {
 }
 
 fn is_wrong_call(error: &(dyn std::error::Error + 'static)) -> bool {
-    error.is::<UsageError>() || matches!(error.downcast_ref(), Some(TrainError::Settings(_)))
+    error.is::<UsageError>()
+        || matches!(error.downcast_ref(), Some(WriteError::OtherKind { .. }))
+        || matches!(error.downcast_ref(), Some(TrainError::Settings(_)))
 }

@@ -8,6 +8,8 @@ use super::camera::CameraFlags;
 use super::{settings_or_defaults, usage};
 use crate::daemon::{InputSettings, Settings};
 use crate::formats::{Decoder, ReadOptions};
+use crate::skeleton::Camera;
+use crate::teaching::overlay;
 use crate::training::Reading;
 
 // For the commands that leave coordinates as they are, and so have no camera.
@@ -78,6 +80,11 @@ impl ReadingFlags {
     /// How to read recordings.
     pub(super) fn for_recordings(&self) -> anyhow::Result<Reading> {
         self.with_camera(self.format.for_recordings()?)
+    }
+
+    /// A data set's own camera, wherever the configuration and the flags say nothing.
+    pub(super) fn remembering(&self, reading: Reading, remembered: &Camera) -> anyhow::Result<Reading> {
+        self.with_camera(Reading { camera: overlay(remembered, &reading.camera), ..reading })
     }
 
     fn with_camera(&self, Reading { options, camera }: Reading) -> anyhow::Result<Reading> {

@@ -5,11 +5,11 @@ use std::time::{Duration, Instant};
 
 use anyhow::{anyhow, bail};
 
-use super::listener::Listener;
 use super::reading::FormatFlags;
 use super::stop::Stop;
 use super::{parse_positive, usage};
-use crate::formats::{Message, RecordingWriter, WriteError};
+use crate::formats::{FileKind, Message, RecordingWriter, WriteError};
+use crate::teaching::Listener;
 use crate::transport::Endpoint;
 
 const POLL: Duration = Duration::from_millis(100);
@@ -39,7 +39,7 @@ pub struct Args {
     /// Stop after this many frames
     #[arg(long, value_name = "COUNT", value_parser = clap::value_parser!(u64).range(1..))]
     frames: Option<u64>,
-    /// Replace the file if it exists, once the first frame has come
+    /// Replace a recording of that name, once the first frame has come
     #[arg(long)]
     overwrite: bool,
     #[command(flatten)]
@@ -99,7 +99,9 @@ impl<'a> Output<'a> {
         let is_new = args.output.as_os_str() != "-" && !args.output.exists();
         let writer = match RecordingWriter::create(&args.output, false) {
             Ok(writer) => Some(writer),
-            Err(WriteError::Exists(_)) if args.overwrite => None,
+            Err(WriteError::Exists(_)) if args.overwrite => {
+                FileKind::Recording.check(&args.output).map(|()| None)?
+            }
             Err(error @ WriteError::Exists(_)) => bail!("{error}: choose another name, or give --overwrite"),
             Err(error) => return Err(error.into()),
         };

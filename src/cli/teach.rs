@@ -1,25 +1,24 @@
 //! `gramline teach`: records takes of a gesture into a data set, and retrains.
 
-mod feed;
-mod studio;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
-
-use anyhow::{Context, bail, ensure};
+use anyhow::{anyhow, bail, ensure};
 use clap::value_parser;
-use itertools::Itertools;
 
-use self::feed::Feed;
-use self::studio::{Miss, Script, Shot, Studio};
 use super::method::MethodFlags;
 use super::reading::ReadingFlags;
+use super::stop::Stop;
 use super::terminal::count;
-use super::train::{check_destination, train_into};
-use crate::daemon::InputSettings;
-use crate::formats::{BACKGROUND, Dataset, NewRow, RecordingWriter, append_rows, folded, limits, load_model};
-use crate::recognizer::{Method, Model};
-use crate::training::Reading;
+use super::usage;
+use crate::formats::{BACKGROUND, WriteError};
+use crate::recognizer::Model;
+use crate::skeleton::{Camera, PerformerError};
+use crate::teaching::{
+    Feed, Phase, Script, Setup, Take, TakeError, TakeRecorder, TeachError, add_take, check_camera,
+    outgoing_model, parse_label, parse_name, retrain,
+};
+use crate::training::TrainError;
 
 /// Spoilt takes in a row after which it gives up.
 const TRIES: usize = 3;
@@ -46,12 +45,15 @@ pub struct Args {
     /// The data set that the takes join, made if need be
     #[arg(long, value_name = "FOLDER", default_value = "gestures")]
     dataset: PathBuf,
-    /// The model to make or replace. An existing one keeps its method [default: that of --config, or gestures.model]
+    /// The model to make or replace. An existing one keeps its settings [default: that of --config, or gestures.model]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     /// Who is performing
     #[arg(long, value_name = "NAME", value_parser = parse_name)]
     subject: Option<String>,
+    /// The publisher's id of the performer, if others are in view [default: whoever clearly performs]
+    #[arg(long, value_name = "ID")]
+    person: Option<String>,
     /// How many takes [default: 3; for none, 1]
     #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     takes: Option<u32>,
@@ -73,121 +75,110 @@ pub struct Args {
     reading: ReadingFlags,
 }
 
-fn parse_name(text: &str) -> Result<String, String> {
-    let name = text.trim();
-    if name.is_empty() || name.len() > limits::NAME_BYTES || name.contains(char::is_control) {
-        return Err(format!("a name is one line of 1 to {} bytes", limits::NAME_BYTES));
-    }
-    Ok(name.to_owned())
-}
-
-fn parse_label(text: &str) -> Result<String, String> {
-    parse_name(text)
-        .map(|name| if name.eq_ignore_ascii_case(BACKGROUND) { BACKGROUND.to_owned() } else { name })
-}
-
 fn parse_seconds(text: &str) -> Result<f64, &'static str> {
     text.parse().ok().filter(|seconds| (0.1..=3600.0).contains(seconds)).ok_or("give 0.1 to 3600 seconds")
 }
 
-pub fn run(mut args: Args) -> anyhow::Result<()> {
+pub fn run(args: Args) -> anyhow::Result<()> {
     let mut configuration = args.reading.format.configuration()?;
     configuration.choose_inputs(args.input.iter().cloned().collect());
-
     let input = &configuration.inputs[0];
-    let mut reading = args.reading.for_input(&configuration, input)?;
     let model_file = args.model.clone().or(configuration.model.clone()).unwrap_or("gestures.model".into());
     ensure!(!args.dataset.is_file(), "{} is not a folder", args.dataset.display());
-    let earlier = Dataset::is_at(&args.dataset).then(|| Dataset::open(&args.dataset)).transpose()?;
-    let taught =
-        earlier.iter().flat_map(|dataset| &dataset.rows).filter_map(|row| row.label.as_deref()).collect_vec();
-    if let Some(spelling) = taught.iter().find(|label| folded(label) == folded(&args.label)) {
-        args.label = (*spelling).to_owned();
-    }
-    if earlier.is_some() || model_file.parent() != Some(&args.dataset) {
-        check_destination(&model_file, earlier.as_ref())?;
-    }
-    let old = outgoing_model(&model_file, &args, &taught)?;
+    let old = outgoing_model(&model_file, &args.dataset).map_err(advise)?;
 
+    let earlier = Setup::inherited(&args.dataset, old.as_ref())?;
+    if earlier != Setup::default() {
+        log::info!("going on with {earlier}");
+    }
+    let reading =
+        args.reading.remembering(args.reading.for_input(&configuration, input)?, &earlier.camera)?;
+    let setup = Setup { camera: reading.camera, training: args.method.over(&earlier.training) };
+    check_camera(&args.dataset, &setup.camera).map_err(advise)?;
+
+    let (patience, stop) = (Duration::from_secs_f64(args.wait), Stop::on_signal()?.channel().clone());
+    let mut feed =
+        Feed::open(input, args.stream.as_deref(), &reading.options, patience, stop).map_err(advise)?;
     let mut saved = 0;
-    let retrain = format!("`gramline train {} -o {}`", args.dataset.display(), model_file.display());
-    let explain = |error: anyhow::Error, saved: usize| match saved {
+    let outcome = record(&args, &mut feed, &setup.camera, old.as_ref(), &mut saved).and_then(|()| {
+        let began = Instant::now();
+        let bar = super::terminal::Bar::new();
+        match retrain(&args.dataset, &model_file, &reading.options, &setup, &bar).map_err(advise)? {
+            Some(trained) => super::train::report(&model_file, &trained, began),
+            None => log::info!("there is no model to train until a gesture has been taught"),
+        }
+        Ok(())
+    });
+    outcome.map_err(|error| match saved {
         0 => error,
-        _ => anyhow::anyhow!(
-            "{error:#}\nSaved: {}. The model is unchanged until you teach again or run {retrain}.",
-            count(saved, "take")
+        _ => anyhow!(
+            "{error:#}\nSaved: {}. The model is unchanged until you teach again or run `gramline train {} -o {}`.",
+            count(saved, "take"),
+            args.dataset.display(),
+            model_file.display(),
         ),
-    };
-    record(&args, input, &reading, old.as_ref(), &mut saved).map_err(|error| explain(error, saved))?;
-
-    let dataset = Dataset::open(&args.dataset)?;
-    if dataset.rows.iter().all(|row| row.label.as_deref().is_none_or(|label| label == BACKGROUND)) {
-        log::info!("there is no model to train until a gesture has been taught");
-        return Ok(());
-    }
-    // Takes are saved in seconds, whatever the publisher counts in.
-    reading.options.time_unit = None;
-    let settings = args.method.settings(old.as_ref().map_or(Method::Auto, Model::method));
-    train_into(&model_file, &dataset, &reading, &settings).map_err(|error| explain(error, saved))
+    })
 }
 
-/// The model that will be replaced, after checking that nothing of it will be lost.
-fn outgoing_model(file: &Path, args: &Args, taught: &[&str]) -> anyhow::Result<Option<Model>> {
-    if !file.exists() {
-        return Ok(None);
+/// The error with the flags that would mend it, and as a wrong call if it is one.
+pub(super) fn advise(error: TeachError) -> anyhow::Error {
+    match error {
+        TeachError::WouldForget { .. } => {
+            anyhow!("{error}: name its own data set with --dataset, or another --model")
+        }
+        TeachError::OtherCamera { .. } => usage(format!(
+            "{error}: teach into another --dataset or, if the earlier takes were made this way too, give these flags to `gramline train` first"
+        )),
+        TeachError::PartOfDataset(_)
+        | TeachError::Endpoint(_)
+        | TeachError::Options(_)
+        | TeachError::Write(WriteError::OtherKind { .. })
+        | TeachError::Train(TrainError::Settings(_)) => usage(error),
+        _ => error.into(),
     }
-    let model = load_model(file).context("the model that would be replaced cannot be read")?;
-    let lost = model.labels.iter().map(|label| &**label).filter(|label| !taught.contains(label)).join(", ");
-    ensure!(
-        lost.is_empty(),
-        "{} would forget {lost}, of which {} has no takes: name its own data set with --dataset, or another --model",
-        file.display(),
-        args.dataset.display(),
-    );
-    Ok(Some(model))
 }
 
 fn record(
     args: &Args,
-    input: &InputSettings,
-    reading: &Reading,
+    feed: &mut Feed,
+    camera: &Camera,
     old: Option<&Model>,
     saved: &mut usize,
 ) -> anyhow::Result<()> {
     let is_gesture = args.label != BACKGROUND;
     let takes = args.takes.unwrap_or(if is_gesture { 3 } else { 1 }) as usize;
+    let usual = Script::for_label(&args.label, args.whole);
     let script = Script {
         countdown: args.countdown,
-        seconds: args.seconds.unwrap_or(if is_gesture { 4.0 } else { 30.0 }),
-        trim: is_gesture && !args.whole,
+        seconds: args.seconds.unwrap_or(usual.seconds),
         patience: args.wait,
-        camera: reading.camera.clone(),
+        camera: camera.clone(),
+        person: args.person.clone(),
+        rig: old.map(|model| model.rig.clone()),
+        ..usual
     };
     let direction = match (is_gesture, args.whole) {
         (false, _) => "from \"go\" to \"stop\", do whatever must not fire",
         (true, true) => "perform it from \"go\" to \"stop\"",
         (true, false) => "rest until \"go\", perform it, and rest again",
     };
-    let feed =
-        Feed::open(input, args.stream.as_deref(), &reading.options, Duration::from_secs_f64(args.wait))?;
-    let mut studio = Studio::new(feed, script);
 
     let mut spoilt = 0;
     while *saved < takes {
-        let sensor = studio.await_performer()?;
-        if old.is_some_and(|model| !sensor.shares_joints_with(&model.rig)) {
-            bail!("{} frames share no joints with the gestures taught so far", sensor.layout.name());
-        }
-        log::info!("{:?}, take {} of {takes}: {direction}", args.label, *saved + 1);
-        match studio.shoot(&sensor) {
-            Ok(shot) => {
-                save(args, &shot)?;
+        let heading = format!("{:?}, take {} of {takes}: {direction}", args.label, *saved + 1);
+        match record_take(feed, TakeRecorder::new(script.clone()), &heading)? {
+            Ok(take) => {
+                let subject = args.subject.as_deref().unwrap_or_default();
+                let file = add_take(&args.dataset, &take, &args.label, subject, camera).map_err(advise)?;
+                let length =
+                    take.span.map(|span| format!(", a gesture of {:.1} s", span.end() - span.start()));
+                log::info!("  saved {}{}", file.display(), length.unwrap_or_default());
                 (*saved, spoilt) = (*saved + 1, 0);
             }
-            Err(Miss::Failed(error)) => return Err(error),
-            Err(Miss::Spoilt(cause)) if spoilt + 1 == TRIES => bail!("{cause} ({TRIES} tries)"),
-            Err(Miss::Spoilt(cause)) => {
-                log::warn!("{cause}; once more");
+            Err(cause) if !cause.is_worth_retrying() => bail!("{cause}{}", advice(&cause)),
+            Err(cause) if spoilt + 1 == TRIES => bail!("{cause}{} ({TRIES} tries)", advice(&cause)),
+            Err(cause) => {
+                log::warn!("{cause}{}; once more", advice(&cause));
                 spoilt += 1;
             }
         }
@@ -195,34 +186,38 @@ fn record(
     Ok(())
 }
 
-/// Writes the recording and only then its row, so that no row ever names half a file.
-fn save(args: &Args, shot: &Shot) -> anyhow::Result<()> {
-    let folder = &args.dataset;
-    std::fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
-    let stem = file_stem(&args.label);
-    let mut names = (1u32..).map(|number| format!("{stem}-{number}.jsonl.gz"));
-    let name = names.find(|name| !folder.join(name).exists()).context("every file name is taken")?;
-
-    let mut writer = RecordingWriter::create(&folder.join(&name), false)?;
-    shot.frames.iter().try_for_each(|frame| writer.write(frame, None))?;
-    writer.finish()?;
-
-    let (start, end) = shot.span.clone().map(|span| span.into_inner()).unzip();
-    let subject = args.subject.clone().unwrap_or_default();
-    append_rows(
-        folder,
-        &[NewRow { recording: name.clone(), subject, label: args.label.clone(), start, end }],
-    )?;
-    let length = start.zip(end).map(|(start, end)| format!(", a gesture of {:.1} s", end - start));
-    log::info!("  saved {}{}", folder.join(name).display(), length.unwrap_or_default());
-    Ok(())
+/// Runs one take, and calls out its phases. The outer error is the feed's.
+fn record_take(
+    feed: &mut Feed,
+    mut recorder: TakeRecorder,
+    heading: &str,
+) -> Result<Result<Take, TakeError>, TeachError> {
+    loop {
+        let before = recorder.phase();
+        let outcome = recorder.push(feed.next_frame()?);
+        match recorder.phase() {
+            phase if phase == before => {}
+            Phase::Starting => {}
+            Phase::NobodyInView => log::info!("frames are coming, but nobody is in them: step into view"),
+            Phase::Countdown(left) if matches!(before, Phase::Countdown(_)) => log::info!("  {left}"),
+            Phase::Countdown(left) => log::info!("{heading}\n  {left}"),
+            Phase::Go => log::info!("  go"),
+            Phase::Stop => log::info!("  stop"),
+        }
+        if let Some(outcome) = outcome.transpose() {
+            return Ok(outcome);
+        }
+    }
 }
 
-/// A label's letters and digits, which are safe in a path on any system.
-fn file_stem(label: &str) -> String {
-    let words = label.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()).join("_");
-    match &words[..words.len().min(40)] {
-        "" => "take".to_owned(),
-        stem => stem.to_ascii_lowercase(),
+fn advice(cause: &TakeError) -> &'static str {
+    match cause {
+        TakeError::NoRest => ": for an action that ends in another pose, use --whole",
+        TakeError::NoGesture => ": rest until \"go\", or use --whole to keep a take as it is",
+        TakeError::Clock { step } if *step > 0.0 => "; if they count milliseconds, give --time-unit ms",
+        TakeError::Performer(PerformerError::Unclear(_)) => {
+            ": have the others stand still or leave, or name the performer with --person"
+        }
+        _ => "",
     }
 }

@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::ensure;
-
 use super::method::MethodFlags;
 use super::reading::ReadingFlags;
 use super::terminal::{Bar, count};
-use crate::formats::{Dataset, ModelFault, load_model, save_model};
-use crate::recognizer::Method;
-use crate::training::{Collection, Corpus, Finding, Reading, Settings, Trained, train};
+use crate::formats::{Dataset, FileKind};
+use crate::teaching::{Retrained, Setup, check_destination, train_and_save};
+use crate::training::{Corpus, Finding, Reading};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -31,48 +29,35 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let dataset = Dataset::open(&args.dataset)?;
-    check_destination(&args.output, Some(&dataset))?;
-    let is_foreign = || load_model(&args.output).is_err_and(|old| matches!(old.fault, ModelFault::Foreign));
-    if args.output.is_file() && is_foreign() {
-        let file = args.output.display();
-        return Err(super::usage(format!("{file} is not a model, and will not be replaced")));
-    }
-    train_into(&args.output, &dataset, &args.reading.for_recordings()?, &args.method.settings(Method::Auto))
-}
-
-/// Refuses, before any long work, a file that cannot be written or that is one of the inputs.
-pub(super) fn check_destination(file: &Path, dataset: Option<&Dataset>) -> anyhow::Result<()> {
-    ensure!(!file.is_dir(), "cannot write {}: it is a folder", file.display());
-    if let Some(folder) = file.parent().filter(|folder| !folder.as_os_str().is_empty()) {
-        ensure!(folder.is_dir(), "cannot write {}: there is no folder {}", file.display(), folder.display());
-    }
-    let mut inputs = dataset
-        .into_iter()
-        .flat_map(|set| set.recordings.iter().map(|source| &source.path).chain([&set.file]));
-    let real = file.canonicalize();
-    if real.is_ok_and(|real| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real))) {
-        return Err(super::usage(format!(
-            "{} is part of the data set, and will not be replaced",
-            file.display()
-        )));
-    }
+    check_destination(&args.output, FileKind::Model, Some(&dataset)).map_err(super::teach::advise)?;
+    let (reading, setup) = set_up(&dataset, &args.reading, Some(&args.method))?;
+    let began = Instant::now();
+    let trained = train_and_save(&args.dataset, &args.output, &reading.options, &setup, &Bar::new());
+    report(&args.output, &trained.map_err(super::teach::advise)?, began);
     Ok(())
 }
 
-/// Trains on all of a data set, warns of what training noticed, and saves the model.
-pub(super) fn train_into(
-    file: &Path,
+/// How to read a data set and train on it: as it remembers, unless the flags say otherwise.
+pub(super) fn set_up(
     dataset: &Dataset,
-    reading: &Reading,
-    settings: &Settings,
-) -> anyhow::Result<()> {
-    let began = Instant::now();
-    let corpus = Collection::load(dataset, reading, settings.method, &Bar::new())?.corpus()?;
-    let Trained { model, findings } = train(&corpus, settings, &Bar::new())?;
-    for finding in &findings {
-        log::warn!("{}", explain(finding, &corpus));
+    reading: &ReadingFlags,
+    method: Option<&MethodFlags>,
+) -> anyhow::Result<(Reading, Setup)> {
+    let remembered = Setup::remembered(dataset.folder())?.unwrap_or_default();
+    if remembered != Setup::default() {
+        log::info!("{} remembers {remembered}", dataset.folder().display());
     }
-    save_model(&model, file)?;
+    let reading = reading.remembering(reading.for_recordings()?, &remembered.camera)?;
+    let training = method.map_or_else(Default::default, |flags| flags.over(&remembered.training));
+    let setup = Setup { camera: reading.camera.clone(), training };
+    Ok((reading, setup))
+}
+
+/// Warns of what training noticed, and says what was saved.
+pub(super) fn report(file: &Path, Retrained { model, findings, corpus }: &Retrained, began: Instant) {
+    for finding in findings {
+        log::warn!("{}", explain(finding, corpus));
+    }
     log::info!(
         "wrote {}: {} from {} and {:.0} s of background, {} joints in {}D, in {:.1} s",
         file.display(),
@@ -83,7 +68,6 @@ pub(super) fn train_into(
         model.rig.dims.count(),
         began.elapsed().as_secs_f64(),
     );
-    Ok(())
 }
 
 fn explain(finding: &Finding, corpus: &Corpus) -> String {

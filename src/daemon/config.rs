@@ -11,7 +11,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{EventType, InputSettings, Limits, OutputSettings, Settings};
-use crate::formats::{Decoder, ReadOptions};
+use crate::formats::{Decoder, FileKind, ReadOptions, WriteError};
 use crate::skeleton::Camera;
 use crate::transport::{Endpoint, is_wanted};
 
@@ -130,6 +130,10 @@ impl Output {
     fn new(typed: OutputSettings) -> Result<Self, ConfigError> {
         let wrong = |why: String| wrong(format_args!("output {:?}", typed.sink), why);
         let place = Place::new(&typed.sink, &typed.folder).map_err(wrong)?;
+        if typed.sink.parse::<u16>().is_ok() {
+            let port = &typed.sink;
+            return Err(wrong(format!("write tcp://127.0.0.1:{port} for a port, or ./{port} for a file")));
+        }
         if typed.types.as_ref().is_some_and(Vec::is_empty) {
             return Err(wrong("types is empty; leave it out to send all".into()));
         }
@@ -217,6 +221,12 @@ impl Config {
                     format_args!("output {:?}", output.name),
                     "it is also an input or the model",
                 ));
+            }
+            if let Place::File(path) = &output.place
+                && path != "-"
+                && let Err(error @ WriteError::OtherKind { .. }) = FileKind::EventLog.check(path)
+            {
+                return Err(wrong(format_args!("output {:?}", output.name), error));
             }
         }
         Ok(())

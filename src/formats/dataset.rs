@@ -27,6 +27,8 @@ pub struct Row {
     pub recording: usize,
     /// Who performs.
     pub subject: Option<String>,
+    /// The performer's id among several people in the recording, as events give it.
+    pub person: Option<String>,
     /// What is performed, or [`BACKGROUND`].
     pub label: Option<String>,
     /// Seconds on the recording's clock. `None` is its beginning.
@@ -41,7 +43,7 @@ impl Row {
 
     /// Equal for rows that are about the same body.
     fn performer(&self) -> impl Ord {
-        self.recording
+        (self.recording, self.person.as_deref())
     }
 
     fn bounds(&self) -> (f64, f64) {

@@ -79,6 +79,14 @@ pub enum WriteError {
     /// The file exists, and was left as it is.
     #[error("{} already exists", .0.display())]
     Exists(PathBuf),
+    /// The file holds something else than what was to be written, and was left as it is.
+    #[error("{} is not {kind}, and will not be written to", path.display())]
+    OtherKind {
+        /// The file.
+        path: PathBuf,
+        /// What was to be written.
+        kind: super::FileKind,
+    },
     /// The system refused.
     #[error("cannot write {}: {cause}", path.display())]
     Io {

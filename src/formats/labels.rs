@@ -28,6 +28,7 @@ const HEADER: &str = "recording,subject,label,start,end";
 enum Column {
     Recording,
     Subject,
+    Person,
     Label,
     Start(TimeUnit),
     End(TimeUnit),
@@ -40,6 +41,7 @@ impl Column {
         match name {
             "recording" | "recordings" => Self::Recording,
             "subject" | "subjects" | "subject_id" => Self::Subject,
+            "person" | "person_id" => Self::Person,
             "label" | "labels" => Self::Label,
             "start" | "start_time" => Self::Start(unit.unwrap_or_default()),
             "end" | "end_time" => Self::End(unit.unwrap_or_default()),
@@ -139,8 +141,10 @@ struct RowReader {
 impl RowReader {
     fn row(&mut self, csv: &CsvReader, columns: &[Column]) -> Result<Row, String> {
         let (mut recording, mut subject, mut label, mut start, mut end) = (None, None, None, None, None);
+        let mut person = None;
         for (&column, cell) in columns.iter().zip(csv.cells()) {
             match column {
+                Column::Person => person = cell_text(cell)?.map(str::to_owned),
                 Column::Recording => recording = cell_text(cell)?.map(|name| self.recording(name)),
                 Column::Subject => {
                     let first =
@@ -163,7 +167,7 @@ impl RowReader {
             return Err(format!("the span starts at {start} s, after its end at {end} s"));
         }
         let recording = recording.ok_or("the row names no recording")?;
-        Ok(Row { line: csv.lines().number(), recording, subject, label, start, end })
+        Ok(Row { line: csv.lines().number(), recording, subject, person, label, start, end })
     }
 
     fn recording(&mut self, name: &str) -> usize {
@@ -327,7 +331,7 @@ impl Style {
                 Column::Label => as_text(row.label.trim()),
                 Column::Start(unit) => time(row.start, unit),
                 Column::End(unit) => time(row.end, unit),
-                Column::Other => "".into(),
+                Column::Person | Column::Other => "".into(),
             });
             writer.write_record(cells.map(Cow::into_owned))?;
         }

@@ -17,6 +17,7 @@
 mod cells;
 mod csv_reader;
 mod dataset;
+mod destination;
 mod error;
 mod event;
 mod file_kinds;
@@ -35,6 +36,7 @@ mod times;
 mod write;
 
 pub use dataset::{BACKGROUND, Dataset, Row, Source};
+pub use destination::FileKind;
 pub use error::{ReadError, WriteError};
 pub use event::{Heartbeat, Notice, PersonStatus, Stamp, StreamStatus, decode_event, encode_event};
 pub use labels::{NewRow, append_rows};
@@ -48,6 +50,7 @@ pub use splits::read_splits;
 pub(crate) use {
     event::LabelledScores,
     import::{Import, Published},
+    write::folder,
 };
 #[doc(hidden)]
 pub use {

@@ -21,7 +21,7 @@ use crate::recognizer::Model;
 /// The version of the format that this release writes. It reads every version up to this.
 pub const MODEL_VERSION: u32 = 1;
 
-const MAGIC: &[u8; 8] = b"GRAMLINE";
+pub(super) const MAGIC: &[u8; 8] = b"GRAMLINE";
 const HEADER_BYTES: usize = 24;
 
 /// Why some bytes are not a model.

@@ -40,6 +40,21 @@ impl Camera {
         }
     }
 
+    /// The settings in which two cameras' pictures differ, if any: its own and the other's, in words.
+    pub fn difference(&self, other: &Self) -> Option<(String, String)> {
+        let picture = |camera: &Self| {
+            let aspect = camera.aspect.map_or("no aspect".into(), |aspect| format!("aspect = {aspect}"));
+            [
+                format!("mirror = {}", camera.mirror),
+                format!("rotate = {}", (camera.rotate + 360.0) % 360.0),
+                aspect,
+            ]
+        };
+        let (own, others): (Vec<_>, Vec<_>) =
+            picture(self).into_iter().zip(picture(other)).filter(|(own, other)| own != other).unzip();
+        (!own.is_empty()).then(|| (own.join(", "), others.join(", ")))
+    }
+
     /// The map from a layout's coordinates to those of a [`Pose`](super::Pose).
     pub(super) fn to_pose(&self, layout: &Layout) -> Matrix3<f32> {
         // Normalised depth has the scale of x.

@@ -22,7 +22,7 @@ pub use layout::{Axes, Layout, LayoutError, LayoutSpec, Layouts, MAX_JOINTS};
 #[doc(hidden)]
 pub use mapping::Mapping;
 pub use mapping::MappingError;
-pub use performer::performer;
+pub use performer::{Cue, People, PerformerError, Person, performer};
 pub(crate) use pose::radius;
 pub use pose::{Clip, Motion, Pose, Rig};
 #[doc(hidden)]

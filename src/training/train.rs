@@ -1,10 +1,13 @@
 //! From a corpus and settings to a model.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Corpus, auto, hankel, trajectory};
 use crate::recognizer::{Classifier, Method, Model};
 
 /// Whether frames are turned before they are compared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Align {
     /// As recorded.
     None,
@@ -13,7 +16,8 @@ pub enum Align {
 }
 
 /// What the user chose. The method chooses whatever is `None`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
 pub struct Settings {
     /// The recogniser.
     pub method: Method,

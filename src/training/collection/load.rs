@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::joints::{FEWEST, Sensor, Visibility, common_rig, is_usable};
+use super::joints::{FEWEST, Visibility, common_rig, is_usable};
+use super::read::{Contents, Unclear, read_again, read_all};
 use super::{Collection, Entry, Footage, Reading, Role};
 use crate::formats::{BACKGROUND, Dataset, ReadError, Row};
 use crate::recognizer::Method;
-use crate::skeleton::{Motion, Rig, performer};
+use crate::skeleton::Rig;
 use crate::training::evaluation::GRACE;
 use crate::training::{Progress, Span, TrainError};
 
@@ -31,12 +32,9 @@ impl Collection {
         progress: &dyn Progress,
     ) -> Result<Self, TrainError> {
         dataset.check_labels()?;
-        let read = |rig: Option<&Rig>| read_all(dataset, reading, rig, progress);
-
         // Usually each recording's own rig is the common one, and this is the only pass.
-        let (sensors, mut recordings) = read(None)?;
-        let distinct =
-            sensors.iter().flatten().unique_by(|sensor| (sensor.layout.joints(), sensor.dims)).collect_vec();
+        let Contents { sensors, mut recordings, unclear } = read_all(dataset, reading, progress)?;
+        let distinct = sensors.iter().unique_by(|sensor| (sensor.layout.joints(), sensor.dims)).collect_vec();
         let Some(rig) = common_rig(&distinct) else {
             return Err(TrainError::Data(format!(
                 "nobody is seen in any recording of {}",
@@ -55,11 +53,11 @@ impl Collection {
                 rig.joints.len(),
                 rig.dims.count()
             );
-            recordings.clear();
-            recordings = read(Some(&rig))?.1;
+            read_again(dataset, reading, &rig, &mut recordings, progress)?;
         }
 
-        let (labels, subjects, entries) = list_entries(dataset, &mut recordings);
+        let (labels, subjects, entries) = list_entries(dataset, &recordings, &unclear);
+        report_unclear(dataset, &entries, &unclear)?;
         let takes = entries.iter().enumerate().filter_map(|(index, entry)| {
             let Span { recording, start, end, .. } = entry.span;
             let group = entry.label().map(|label| if method == Method::Auto { 0 } else { label })?;
@@ -77,7 +75,7 @@ impl Collection {
             collection.change_rig(chosen, progress)?;
         }
         collection.set_aside_unusable();
-        collection.warn_of_waste();
+        collection.warn_of_waste(&unclear);
         Ok(collection)
     }
 
@@ -98,10 +96,7 @@ impl Collection {
     }
 
     fn change_rig(&mut self, rig: Rig, progress: &dyn Progress) -> Result<(), TrainError> {
-        // Free the old motions before the new ones are made.
-        self.recordings.iter_mut().for_each(|footage| footage.motion = Arc::default());
-        let (_, fresh) = read_all(&self.dataset, &self.reading, Some(&rig), progress)?;
-        self.recordings.iter_mut().zip(fresh).for_each(|(footage, fresh)| footage.motion = fresh.motion);
+        read_again(&self.dataset, &self.reading, &rig, &mut self.recordings, progress)?;
         self.rig = rig;
         Ok(())
     }
@@ -114,14 +109,15 @@ impl Collection {
         }
     }
 
-    fn warn_of_waste(&self) {
-        for Entry { name, span, role, .. } in &self.entries {
+    fn warn_of_waste(&self, unclear: &Unclear) {
+        for (row, Entry { name, span, role, .. }) in self.entries.iter().enumerate() {
             let Footage { first, last, .. } = self.recordings[span.recording];
             match role {
                 Role::Unusable(_) if span.start > last || span.end < first => {
                     log::warn!("skipping {name}: the recording runs from {first:.2} to {last:.2} s");
                 }
                 Role::Unusable(_) => log::warn!("skipping {name}: it has no usable frame"),
+                Role::Unlabelled if unclear.contains_key(&row) => {}
                 Role::Unlabelled => log::warn!("skipping {name}: it has no label"),
                 Role::Take(_) | Role::Background => {}
             }
@@ -134,25 +130,51 @@ impl Collection {
     }
 }
 
-/// The labels, subjects and entries of a data set. Each recording learns which entries are its own.
-fn list_entries(dataset: &Dataset, recordings: &mut [Footage]) -> (Vec<Arc<str>>, Vec<String>, Vec<Entry>) {
+/// Warns of the rows that have no performer. If that leaves a label with no take, it is an error.
+fn report_unclear(dataset: &Dataset, entries: &[Entry], unclear: &Unclear) -> Result<(), TrainError> {
+    let explain = |row: usize| {
+        let (file, line) = (dataset.file.display(), dataset.rows[row].line);
+        let cause = &unclear[&row];
+        format!(
+            "{}: {cause}; give the performer's id in a column `person` of {file}, line {line}",
+            entries[row].name
+        )
+    };
+    let label = |row: usize| dataset.rows[row].label.as_deref().filter(|&label| label != BACKGROUND);
+    let kept: Vec<_> =
+        (0..entries.len()).filter(|row| !unclear.contains_key(row)).map(label).unique().collect();
+    let rows = || unclear.keys().copied();
+    if let Some(lost) = rows().filter_map(label).find(|&label| !kept.contains(&Some(label))) {
+        let causes = rows().filter(|&row| label(row) == Some(lost)).take(10).map(explain).join("\n  ");
+        return Err(TrainError::Data(format!("no take of {lost:?} has a clear performer:\n  {causes}")));
+    }
+    rows().for_each(|row| log::warn!("skipping {}", explain(row)));
+    Ok(())
+}
+
+/// The labels, subjects and entries of a data set.
+fn list_entries(
+    dataset: &Dataset,
+    recordings: &[Footage],
+    unclear: &Unclear,
+) -> (Vec<Arc<str>>, Vec<String>, Vec<Entry>) {
     let rows = &dataset.rows;
     let gestures = rows.iter().filter_map(|row| row.label.as_deref()).filter(|&label| label != BACKGROUND);
     let labels: Vec<Arc<str>> = gestures.sorted().dedup().map(Arc::from).collect();
-    let performers = rows.iter().map(|row| Performer::of(row, dataset)).sorted().dedup().collect_vec();
+    let subjects = rows.iter().map(|row| Subject::of(row, dataset)).sorted().dedup().collect_vec();
 
-    let entry = |row: &Row| {
-        let footage = &recordings[row.recording];
+    let entry = |(index, recording): (usize, usize)| {
+        let (row, footage) = (&rows[index], &recordings[recording]);
         let start = row.start.unwrap_or(footage.first);
         let end = row.end.unwrap_or(footage.last).max(start);
-        let subject = performers.partition_point(|other| *other < Performer::of(row, dataset));
+        let subject = subjects.partition_point(|other| *other < Subject::of(row, dataset));
         Entry {
             name: match (row.start, row.end) {
                 (None, None) => footage.name.clone(),
                 _ => format!("{} from {start:.2} to {end:.2} s", footage.name),
             },
-            span: Span { recording: row.recording, subject, start, end },
-            role: match row.label.as_deref() {
+            span: Span { recording, subject, start, end },
+            role: match row.label.as_deref().filter(|_| !unclear.contains_key(&index)) {
                 None => Role::Unlabelled,
                 Some(BACKGROUND) => Role::Background,
                 Some(label) => Role::Take(labels.partition_point(|other| &**other < label)),
@@ -160,23 +182,22 @@ fn list_entries(dataset: &Dataset, recordings: &mut [Footage]) -> (Vec<Arc<str>>
             reach: f64::NEG_INFINITY..f64::INFINITY,
         }
     };
-    let mut entries = rows.iter().map(entry).collect_vec();
-    for (index, row) in rows.iter().enumerate() {
-        recordings[row.recording].entries.push(index);
-    }
+    let owners =
+        recordings.iter().enumerate().flat_map(|(at, it)| it.entries.iter().map(move |&row| (row, at)));
+    let mut entries = owners.sorted_unstable().map(entry).collect_vec();
     recordings.iter().for_each(|footage| share_out(footage, &mut entries));
 
-    (labels, performers.iter().map(Performer::name).collect(), entries)
+    (labels, subjects.iter().map(Subject::name).collect(), entries)
 }
 
 /// Who a row shows, in the order of [`Collection::subjects`].
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Performer<'a> {
+enum Subject<'a> {
     Named { length: usize, name: &'a str },
     Unknown { recording: usize, name: &'a str },
 }
 
-impl<'a> Performer<'a> {
+impl<'a> Subject<'a> {
     fn of(row: &'a Row, dataset: &'a Dataset) -> Self {
         match row.subject.as_deref() {
             Some(name) => Self::Named { length: name.chars().count(), name },
@@ -188,32 +209,6 @@ impl<'a> Performer<'a> {
         let (Self::Named { name, .. } | Self::Unknown { name, .. }) = self;
         (*name).to_owned()
     }
-}
-
-/// Each recording's sensor, and its performer in `rig` or else in the sensor's own.
-fn read_all(
-    dataset: &Dataset,
-    reading: &Reading,
-    rig: Option<&Rig>,
-    progress: &dyn Progress,
-) -> Result<(Vec<Option<Sensor>>, Vec<Footage>), TrainError> {
-    progress.stage("reading", dataset.recordings.len());
-    let read = dataset.load(&reading.options, |index, frames| {
-        let source = &dataset.recordings[index];
-        let sensor = Sensor::of(&frames);
-        let motion = match &sensor {
-            Some(sensor) => performer(&frames, rig.unwrap_or(&sensor.rig()), &reading.camera)
-                .map_err(|error| TrainError::Data(format!("{}: {error}", source.name)))?,
-            None => Motion::default(),
-        };
-        let ends = frames.first().into_iter().chain(frames.last()).map(|frame| frame.t);
-        let ends = ends.chain(motion.times.first().copied()).chain(motion.times.last().copied());
-        let (first, last) = ends.minmax().into_option().unwrap_or_default();
-        progress.step();
-        let (name, path) = (source.name.clone(), source.path.clone());
-        Ok((sensor, Footage { name, path, first, last, entries: Vec::new(), motion: Arc::new(motion) }))
-    })?;
-    read.into_iter().collect()
 }
 
 /// Divides a recording among its entries: halfway between spans, but leaving each its time for a late event.

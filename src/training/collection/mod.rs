@@ -2,6 +2,7 @@
 
 mod joints;
 mod load;
+mod read;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -13,7 +14,7 @@ pub(crate) use joints::Sensor;
 
 use super::{Corpus, Span, Take, TrainError};
 use crate::formats::{Dataset, ReadOptions};
-use crate::skeleton::{Camera, Clip, Motion, Rig};
+use crate::skeleton::{Camera, Clip, Motion, Person, PersonId, Rig};
 
 /// How recordings are to be understood.
 #[derive(Clone, Debug, Default)]
@@ -33,7 +34,7 @@ pub enum Role {
     Unusable(usize),
     /// No gesture.
     Background,
-    /// Nothing: its label is empty.
+    /// Nothing: its label is empty, or it is unclear who performs.
     Unlabelled,
 }
 
@@ -65,7 +66,7 @@ impl Entry {
     }
 }
 
-/// One recording of a collection.
+/// One performer's recording. A file in which several people perform gives one for each.
 #[derive(Clone, Debug)]
 pub struct Footage {
     /// As `labels.csv` names it.
@@ -80,6 +81,11 @@ pub struct Footage {
     pub entries: Vec<usize>,
     /// The performer, in the collection's rig.
     pub motion: Arc<Motion>,
+    /// The ids of the file's other performers, whose gestures are not this recording's.
+    pub others: Vec<PersonId>,
+    /// An index into the data set's recordings.
+    source: usize,
+    person: Person,
 }
 
 impl Footage {
@@ -163,6 +169,14 @@ impl Collection {
             if !kept || entry.role != Role::Background {
                 owners[before(entry.span.start)..][..self.clip(*index).times.len()].fill(None);
             }
+        }
+
+        // A gesture that is nobody's for certain may be this performer's.
+        let of_file = &self.recordings[self.recordings.partition_point(|it| it.source < footage.source)];
+        for Entry { span, .. } in
+            of_file.entries.iter().map(|&it| &self.entries[it]).filter(|it| !it.is_labelled())
+        {
+            owners[before(span.start)..times.partition_point(|&t| t <= span.end)].fill(None);
         }
 
         let runs = times.iter().zip(owners).chunk_by(|&(_, owner)| owner);

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::{Folds, Playback, StreamFigures, Truth, for_each_rig, train_without};
 use crate::formats::read_frames;
 use crate::recognizer::{EventKind, Model, Pace, Recognizer, Refusal};
-use crate::skeleton::Frame;
+use crate::skeleton::{Frame, PersonId};
 use crate::training::{Collection, Entry, Progress, Settings, TrainError};
 
 /// Every event of a cross-validation on streams.
@@ -104,8 +104,12 @@ fn play(
     let frames = read_frames(&source.path, &collection.reading.options)?;
     let hear = |model: &Arc<Model>| {
         let mut playback = silent.clone();
-        let starts = recognise(&frames, Recognizer::new(model.clone(), collection.reading.camera.clone()))
-            .map_err(|refusal| TrainError::Data(format!("{}: {refusal}", source.name)))?;
+        let starts = recognise(
+            &frames,
+            &source.others,
+            Recognizer::new(model.clone(), collection.reading.camera.clone()),
+        )
+        .map_err(|refusal| TrainError::Data(format!("{}: {refusal}", source.name)))?;
         for (label, t, confidence) in starts {
             let label = collection.label_index(&label);
             let claims = playback.truths.iter().any(|truth| truth.label == label && truth.covers(t));
@@ -118,8 +122,12 @@ fn play(
     models.iter().map(hear).collect()
 }
 
-/// The label, time and confidence of each `start`.
-fn recognise(frames: &[Frame], mut recognizer: Recognizer) -> Result<Vec<(Arc<str>, f64, f32)>, Refusal> {
+/// The label, time and confidence of each `start` that is not one of the `others`'.
+fn recognise(
+    frames: &[Frame],
+    others: &[PersonId],
+    mut recognizer: Recognizer,
+) -> Result<Vec<(Arc<str>, f64, f32)>, Refusal> {
     let mut events = Vec::new();
     for frame in frames {
         match recognizer.push(frame, Pace::Decide, &mut events) {
@@ -127,6 +135,7 @@ fn recognise(frames: &[Frame], mut recognizer: Recognizer) -> Result<Vec<(Arc<st
             Err(refusal) => return Err(refusal),
         }
     }
+    events.retain(|event| event.person.as_ref().is_none_or(|id| !others.contains(id)));
     let starts = events.into_iter().filter_map(|event| match event.kind {
         EventKind::Start { label, confidence, .. } => Some((label, event.t, confidence)),
         _ => None,

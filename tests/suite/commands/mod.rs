@@ -4,6 +4,7 @@ mod collection;
 mod eval;
 mod frame;
 mod scoring;
+mod slips;
 mod teach;
 mod train;
 

@@ -16,23 +16,23 @@ use super::{QUICK, command};
 use crate::support::{Run, easy_stage, eventually, free_endpoint};
 
 /// A pupil who follows the countdown: so many times, rest and then the action.
-fn lesson(action: Action, seconds: f64, takes: usize) -> Performance {
+pub(super) fn lesson(action: Action, seconds: f64, takes: usize) -> Performance {
     let mut script = [(Action::Idle, 4.5), (action, seconds)].repeat(takes);
     script.push((Action::Idle, 3.0));
     Signaller::new(4, easy_stage()).perform(&script)
 }
 
-fn wave(takes: usize) -> Performance {
+pub(super) fn wave(takes: usize) -> Performance {
     lesson(Action::Signal(Signal::WaveOff), 3.0, takes)
 }
 
-fn write_input(folder: &Path, frames: &[Frame]) {
+pub(super) fn write_input(folder: &Path, frames: &[Frame]) {
     let mut writer = RecordingWriter::create(&folder.join("input.jsonl"), true).unwrap();
     frames.iter().for_each(|frame| writer.write(frame, None).unwrap());
     writer.finish().unwrap();
 }
 
-fn teach(folder: &Path, frames: &[Frame], words: &str) -> Command {
+pub(super) fn teach(folder: &Path, frames: &[Frame], words: &str) -> Command {
     write_input(folder, frames);
     command(folder, &format!("teach --input input.jsonl {words}"))
 }
@@ -109,7 +109,7 @@ fn a_model_of_another_data_set_is_not_replaced() {
     teach(folder.path(), &wave(1).frames, &format!("wave --takes 1 {QUICK}")).succeeds();
     let model = fs::read(folder.path().join("gestures.model")).unwrap();
     teach(folder.path(), &wave(1).frames, "jump --dataset other").fails(1, "would forget wave");
-    teach(folder.path(), &wave(1).frames, "jump --model input.jsonl").fails(1, "cannot be read");
+    teach(folder.path(), &wave(1).frames, "jump --model input.jsonl").fails(2, "is not a model");
     assert_eq!(fs::read(folder.path().join("gestures.model")).unwrap(), model);
 }
 

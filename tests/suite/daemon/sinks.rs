@@ -18,7 +18,7 @@ use crate::support::{PATIENCE, Run, Running, eventually, free_endpoint, gramline
 fn a_file_is_appended_to_and_can_leave_types_out() {
     let folder = TempDir::new().unwrap();
     write(&folder, "hover.jsonl", json_lines(&performing(&[Signal::Hover])));
-    let log = write(&folder, "events.jsonl", "{\"cut\": ");
+    let log = write(&folder, "events.jsonl", "{\"type\":\"start\",\"str");
     let toml = "scores = true\n[[input]]\nsource = 'hover.jsonl'\n\
                 [[output]]\nsink = 'events.jsonl'\ntypes = ['start', 'end']\n[[output]]\nsink = '-'";
     let config = write(&folder, "gramline.toml", toml);

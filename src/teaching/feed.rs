@@ -3,13 +3,11 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use anyhow::{anyhow, bail};
 use crossbeam_channel::{Receiver, Sender, bounded, select_biased};
 
-use crate::cli::listener::Listener;
-use crate::cli::stop::Stop;
+use super::{Listener, TeachError};
 use crate::daemon::InputSettings;
-use crate::formats::{Message, ReadOptions, Recording};
+use crate::formats::{Message, ReadError, ReadOptions, Recording};
 use crate::skeleton::Frame;
 use crate::transport::Endpoint;
 
@@ -19,13 +17,14 @@ const NOTICE: Duration = Duration::from_secs(2);
 enum Arrival {
     Frame(Message),
     Unreadable(String),
-    Failed(anyhow::Error),
+    Failed(ReadError),
 }
 
-pub(super) struct Feed {
+/// The frames of one stream, read ahead on a thread of their own.
+pub struct Feed {
     source: String,
     arrivals: Receiver<Arrival>,
-    stop: Stop,
+    stop: Receiver<()>,
     patience: Duration,
     /// The stream that was asked for, or else the first one heard.
     stream: Option<Arc<str>>,
@@ -34,17 +33,18 @@ pub(super) struct Feed {
 }
 
 impl Feed {
-    pub(super) fn open(
+    /// Follows `stream`, or else the first one heard, until `stop` disconnects or it is silent for `patience`.
+    pub fn open(
         input: &InputSettings,
         stream: Option<&str>,
         options: &ReadOptions,
         patience: Duration,
-    ) -> anyhow::Result<Self> {
+        stop: Receiver<()>,
+    ) -> Result<Self, TeachError> {
         let source = input.source.clone();
         let (sender, arrivals) = bounded(1024);
         if Endpoint::is_endpoint(&source) {
-            let listener =
-                Listener::open(&source.parse().map_err(crate::cli::usage)?, &input.topics, options)?;
+            let listener = Listener::open(&source.parse()?, &input.topics, options)?;
             std::thread::spawn(move || listen(listener, &sender));
         } else {
             let path = if source == "-" { source.as_str().into() } else { input.folder.join(&source) };
@@ -53,7 +53,7 @@ impl Feed {
                 recording.try_for_each(|item| {
                     let arrival = match item {
                         Ok(message) => Arrival::Frame(message),
-                        Err(error) if error.is_fatal() => Arrival::Failed(error.into()),
+                        Err(error) if error.is_fatal() => Arrival::Failed(error),
                         Err(error) => Arrival::Unreadable(error.to_string()),
                     };
                     sender.send(arrival).ok()
@@ -61,30 +61,33 @@ impl Feed {
             });
         }
         let stream = stream.map(Arc::from);
-        Ok(Self { source, arrivals, stop: Stop::on_signal()?, patience, stream, other: None })
+        Ok(Self { source, arrivals, stop, patience, stream, other: None })
     }
 
-    /// The next frame. The end of the input, a long silence and a signal are errors.
-    pub(super) fn next(&mut self) -> anyhow::Result<Frame> {
+    /// The next frame. The end of the input, a long silence and a stop are errors.
+    pub fn next_frame(&mut self) -> Result<Frame, TeachError> {
         let began = Instant::now();
         let (mut fault, mut noticed) = (None, false);
         loop {
             let arrival = select_biased! {
-                recv(self.stop.channel()) -> _ => bail!("interrupted"),
+                recv(self.stop) -> _ => return Err(TeachError::Interrupted),
                 recv(self.arrivals) -> arrival => Some(arrival.map_err(|_| {
-                    anyhow!("{} has ended{}", self.source, self.hint(fault.as_deref()))
+                    TeachError::NoFrames(format!("{} has ended{}", self.source, self.hint(fault.as_deref())))
                 })?),
                 default(Duration::from_millis(200)) => None,
             };
             match arrival {
                 Some(Arrival::Frame(message)) if self.follows(&message) => return Ok(message.frame),
                 Some(Arrival::Unreadable(cause)) => fault = Some(cause),
-                Some(Arrival::Failed(error)) => return Err(error),
+                Some(Arrival::Failed(error)) => return Err(error.into()),
                 Some(Arrival::Frame(_)) | None => {}
             }
             if began.elapsed() > self.patience {
                 let (seconds, hint) = (self.patience.as_secs_f64(), self.hint(fault.as_deref()));
-                bail!("no frames came from {} for {seconds} s{hint}", self.source);
+                let source = &self.source;
+                return Err(TeachError::NoFrames(format!(
+                    "no frames came from {source} for {seconds} s{hint}"
+                )));
             }
             if began.elapsed() > NOTICE && !std::mem::replace(&mut noticed, true) {
                 log::info!("waiting for frames from {}{}", self.source, self.hint(fault.as_deref()));
@@ -96,7 +99,7 @@ impl Feed {
         let name = message.stream.clone().unwrap_or_else(|| self.source.as_str().into());
         let own = self.stream.get_or_insert_with(|| name.clone());
         if *own != name && self.other.is_none() {
-            log::info!("following the stream {own:?}, not {name:?}; --stream chooses");
+            log::info!("following the stream {own:?}, not {name:?}");
             self.other = Some(name.clone());
         }
         *own == name

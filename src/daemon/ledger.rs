@@ -94,7 +94,7 @@ mod tests {
     use crate::formats::PersonStatus;
 
     fn seen(stream: &str) -> Vec<StreamStatus> {
-        let people = vec![PersonStatus { person: PersonId::Number(7), age: 0.25, active: None }];
+        let people = vec![PersonStatus::new(PersonId::Number(7), 0.25)];
         vec![StreamStatus { stream: stream.into(), age: 0.0, t: Some(9.0), people }]
     }
 

@@ -17,7 +17,8 @@ use super::lines::{Lines, append_to};
 use super::status::{OutputStatus, Status};
 use super::{Error, EventType, lock};
 use crate::formats::{
-    HEARTBEAT_TOPIC, Heartbeat, Stamp, StreamStatus, encode_event, encode_heartbeat, event_topic,
+    HEARTBEAT_TOPIC, Heartbeat, Stamp, StreamStatus, Suspicion, encode_event, encode_heartbeat,
+    encode_suspicion, event_topic, suspicion_topic,
 };
 use crate::recognizer::{Event, EventKind};
 use crate::transport::{self, Publisher, unix_time};
@@ -112,6 +113,19 @@ impl Outlet {
     pub(super) fn send_all(&self, events: impl IntoIterator<Item = (Arc<str>, Event)>) -> Result<(), Error> {
         let state = &mut *lock(&self.state);
         let sent = events.into_iter().try_for_each(|(stream, event)| self.event(state, &stream, &event));
+        self.flush(state);
+        sent
+    }
+
+    /// Sends the news that a label is suspected.
+    pub(super) fn suspect(&self, stream: &str, suspicion: &Suspicion) -> Result<(), Error> {
+        let state = &mut *lock(&self.state);
+        if state.closed {
+            return Ok(());
+        }
+        let stamp = state.stamp();
+        encode_suspicion(stream, suspicion, stamp, &mut state.json);
+        let sent = self.deliver(state, EventType::Suspected, || suspicion_topic(stream));
         self.flush(state);
         sent
     }

@@ -101,6 +101,8 @@ pub enum EventType {
     Heartbeat,
     /// The scores of one decision.
     Scores,
+    /// There is some sign of a label.
+    Suspected,
 }
 
 /// The `[limits]` table.

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use super::Shared;
 use super::clock::PublisherClock;
 use super::status::{PersonView, Slot, StreamView};
-use crate::formats::{PersonStatus, StreamStatus};
+use crate::formats::{Reporter, StreamStatus, Suspicion};
 use crate::recognizer::{EndReason, Event, Model, Pace, Recognizer, Refusal};
 use crate::skeleton::{Camera, Frame};
 
@@ -18,6 +18,7 @@ const RATE_OVER: Duration = Duration::from_secs(1);
 pub(super) struct Stream {
     name: Arc<str>,
     recognizer: Recognizer,
+    reporter: Reporter,
     model: Arc<Model>,
     /// `None` until a frame is taken, and again once the stream is closed.
     clock: Option<PublisherClock>,
@@ -55,6 +56,7 @@ impl Stream {
         Self {
             name,
             recognizer: Recognizer::new(model.clone(), camera.clone()),
+            reporter: Reporter::default(),
             model,
             clock: None,
             used: now,
@@ -115,6 +117,13 @@ impl Stream {
         self.newest.as_ref().and_then(|(_, refusal)| refusal.as_ref())
     }
 
+    /// The labels that are newly suspected. A live stream is asked after each frame that it decided on.
+    pub(super) fn suspicions(&mut self) -> Vec<Suspicion> {
+        let mut news = Vec::new();
+        self.reporter.update(&self.recognizer, |suspicion| news.push(suspicion));
+        news
+    }
+
     /// Counts frames that were dropped before they reached it.
     pub(super) fn note_dropped(&mut self, frames: u64) {
         self.figures.shed_frames += frames;
@@ -160,11 +169,8 @@ impl Stream {
     /// Its entry in a heartbeat, but for the active labels. `None` unless frames are being taken.
     pub(super) fn report(&self, now: Instant) -> Option<StreamStatus> {
         let clock = self.clock.as_ref()?;
-        let people = self.recognizer.people().iter().map(|person| PersonStatus {
-            person: person.id.clone(),
-            age: clock.age(person.fresh, now),
-            active: None,
-        });
+        let people = self.recognizer.people().iter();
+        let people = people.map(|person| self.reporter.status(person, clock.age(person.fresh, now)));
         Some(StreamStatus {
             stream: self.name.clone(),
             age: self.age(now),

@@ -163,6 +163,10 @@ impl<'a> Worker<'a> {
             followed.feed.complain_of(&name, refusal);
         }
         followed.recount(&shared.census);
+        if decide {
+            // Before the frame's events, so that a subscriber has the doubt when it gets the start.
+            followed.stream.suspicions().iter().try_for_each(|news| shared.outlet.suspect(&name, news))?;
+        }
         shared.outlet.send(&name, &mut self.events)
     }
 

@@ -54,6 +54,30 @@ pub struct PersonStatus {
     pub age: f64,
     /// The label being performed.
     pub active: Option<Arc<str>>,
+    /// The labels of which there is some sign, though it may be far too weak to start them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub suspected: Vec<Arc<str>>,
+    /// The fresh poses of them that were lately decided on, a second.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rate: Option<f64>,
+}
+
+impl PersonStatus {
+    /// A person of whom nothing is known but the age of their data.
+    pub fn new(person: PersonId, age: f64) -> Self {
+        Self { person, age, active: None, suspected: Vec::new(), rate: None }
+    }
+}
+
+/// The news that there is some sign of a label of which there was none.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Suspicion {
+    /// Who shows it.
+    pub person: PersonId,
+    /// All the labels of which there is now some sign.
+    pub labels: Vec<Arc<str>>,
+    /// The time of the frame that showed it.
+    pub t: f64,
 }
 
 /// A message from the daemon, as a subscriber reads it.
@@ -65,6 +89,13 @@ pub enum Notice {
         stream: Arc<str>,
         /// What happened.
         event: Event,
+    },
+    /// Somebody in a stream may be beginning a gesture.
+    Suspected {
+        /// The stream's name.
+        stream: Arc<str>,
+        /// Who, and which.
+        suspicion: Suspicion,
     },
     /// The daemon is alive.
     Heartbeat(Heartbeat),
@@ -136,6 +167,25 @@ pub fn encode_heartbeat(heartbeat: &Heartbeat, stamp: Stamp, out: &mut Vec<u8>) 
     serde_json::to_writer(out, &Stamped { heartbeat, stamp }).expect("a heartbeat has only strings as keys");
 }
 
+/// The topic of a stream's [`Suspicion`]s.
+pub fn suspicion_topic(stream: &str) -> String {
+    ["suspected/", stream, "/"].concat()
+}
+
+/// Appends a suspicion's JSON object, with no newline.
+pub fn encode_suspicion(stream: &str, suspicion: &Suspicion, stamp: Stamp, out: &mut Vec<u8>) {
+    #[derive(Serialize)]
+    #[serde(tag = "type", rename = "suspected")]
+    struct Stamped<'a> {
+        stream: &'a str,
+        #[serde(flatten)]
+        suspicion: &'a Suspicion,
+        #[serde(flatten)]
+        stamp: Stamp,
+    }
+    serde_json::to_writer(out, &Stamped { stream, suspicion, stamp }).expect("it has only strings as keys");
+}
+
 /// Serialises as `scores` and `confidences`, both by label, and `bounds`: the labels whose score is
 /// only an upper bound.
 #[derive(Clone, Copy, Debug)]
@@ -185,6 +235,7 @@ struct Fields {
     person: Option<PersonId>,
     t: Option<f64>,
     label: Option<Arc<str>>,
+    labels: Option<Vec<Arc<str>>>,
     confidence: Option<f32>,
     since: Option<f64>,
     reason: Option<EndReason>,
@@ -197,7 +248,7 @@ struct Fields {
     streams: Option<Vec<StreamStatus>>,
 }
 
-/// Reads the JSON object of an event or a heartbeat. Scores come sorted by label.
+/// Reads the JSON object of any of the daemon's messages. Scores come sorted by label.
 pub fn decode_event(payload: &[u8]) -> Result<(Notice, Stamp), serde_json::Error> {
     fn need<T>(field: Option<T>, name: &'static str) -> Result<T, serde_json::Error> {
         field.ok_or_else(|| serde_json::Error::missing_field(name))
@@ -227,6 +278,11 @@ pub fn decode_event(payload: &[u8]) -> Result<(Notice, Stamp), serde_json::Error
                 scores: values.iter().map(score).collect(),
                 labels: values.keys().cloned().collect(),
             }
+        }
+        "suspected" => {
+            let (person, labels) = (need(fields.person, "person")?, need(fields.labels, "labels")?);
+            let suspicion = Suspicion { person, labels, t: need(fields.t, "t")? };
+            return Ok((Notice::Suspected { stream: need(fields.stream, "stream")?, suspicion }, stamp));
         }
         "heartbeat" => {
             let heartbeat =

@@ -31,6 +31,7 @@ mod model_file;
 mod names;
 mod options;
 mod recording;
+mod reporter;
 mod splits;
 mod times;
 mod write;
@@ -38,7 +39,9 @@ mod write;
 pub use dataset::{BACKGROUND, Dataset, Row, Source};
 pub use destination::FileKind;
 pub use error::{ReadError, WriteError};
-pub use event::{Heartbeat, Notice, PersonStatus, Stamp, StreamStatus, decode_event, encode_event};
+pub use event::{
+    Heartbeat, Notice, PersonStatus, Stamp, StreamStatus, Suspicion, decode_event, encode_event,
+};
 pub use labels::{NewRow, append_rows};
 pub use message::{DecodeError, Decoder, Encoding, Message, encode_frame};
 pub use model_file::{ModelError, ModelFault, load_model, model_from_bytes, model_to_bytes, save_model};
@@ -54,9 +57,10 @@ pub(crate) use {
 };
 #[doc(hidden)]
 pub use {
-    event::{HEARTBEAT_TOPIC, encode_heartbeat, event_topic},
+    event::{HEARTBEAT_TOPIC, encode_heartbeat, encode_suspicion, event_topic, suspicion_topic},
     message::topic,
     model_file::MODEL_VERSION,
+    reporter::Reporter,
     write::write_atomically,
 };
 

@@ -31,6 +31,19 @@ fn a_burst_gives_the_events_of_the_file() {
 }
 
 #[test]
+fn a_label_is_suspected_before_it_starts_and_heartbeats_give_the_frame_rate() {
+    let (frames, _) = interrupted(Signal::Hover);
+    let (mut daemon, camera) = Watched::live(PATIENT, &[]);
+    publish(&camera, "cam", &frames);
+    let person = daemon.reached("cam", frames.last())["people"][0].clone();
+    let has_hover = |labels: &Value| labels.as_array().is_some_and(|labels| labels.contains(&"hover".into()));
+    assert!(has_hover(&person["suspected"]), "{person}");
+    assert!((person["rate"].as_f64().unwrap() * (frames[1].t - frames[0].t) - 1.0).abs() < 0.01, "{person}");
+    let mut before = daemon.seen.iter().take_while(|event| event["type"] != "start");
+    assert!(before.any(|event| event["type"] == "suspected" && has_hover(&event["labels"])));
+}
+
+#[test]
 fn either_signal_ends_what_is_active_and_each_run_has_its_own_name() {
     let (frames, _) = interrupted(Signal::Hover);
     let runs = [process::Signal::INT, process::Signal::TERM].map(|signal| {

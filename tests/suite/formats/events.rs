@@ -1,8 +1,8 @@
 //! What subscribers receive.
 
 use gramline::formats::{
-    Heartbeat, Notice, PersonStatus, Stamp, StreamStatus, decode_event, encode_event, encode_heartbeat,
-    event_topic,
+    Heartbeat, Notice, PersonStatus, Stamp, StreamStatus, Suspicion, decode_event, encode_event,
+    encode_heartbeat, encode_suspicion, event_topic,
 };
 use gramline::recognizer::{EndReason, Event, EventKind, Score};
 use gramline::skeleton::PersonId;
@@ -72,7 +72,7 @@ fn scores_go_by_label() {
 
 #[test]
 fn a_heartbeat_lists_streams_and_people() {
-    let people = vec![PersonStatus { person: PersonId::Number(7), age: 0.25, active: None }];
+    let people = vec![PersonStatus::new(PersonId::Number(7), 0.25)];
     let streams = vec![StreamStatus { stream: "cam0".into(), age: 0.5, t: Some(3.0), people }];
     let heartbeat = Heartbeat { run: "a1".into(), streams };
     let mut bytes = Vec::new();
@@ -82,6 +82,20 @@ fn a_heartbeat_lists_streams_and_people() {
         json!({"type": "heartbeat", "run": "a1", "streams": [stream], "seq": 41, "sent": STAMP.sent});
     assert_eq!(serde_json::from_slice::<Value>(&bytes).unwrap(), expected);
     assert_eq!(decode_event(&bytes).unwrap(), (Notice::Heartbeat(heartbeat), STAMP));
+}
+
+#[test]
+fn a_suspicion_lists_its_labels() {
+    let suspicion = Suspicion { person: PersonId::Number(7), labels: vec!["wave_off".into()], t: 3.0 };
+    let mut bytes = Vec::new();
+    encode_suspicion("cam0", &suspicion, STAMP, &mut bytes);
+    let expected = json!({"type": "suspected", "stream": "cam0", "person": 7, "labels": ["wave_off"], "t": 3.0,
+                          "seq": 41, "sent": STAMP.sent});
+    assert_eq!(serde_json::from_slice::<Value>(&bytes).unwrap(), expected);
+    assert_eq!(
+        decode_event(&bytes).unwrap(),
+        (Notice::Suspected { stream: "cam0".into(), suspicion }, STAMP)
+    );
 }
 
 #[test]

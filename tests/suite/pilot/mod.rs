@@ -21,9 +21,8 @@ fn settings() -> Settings {
 /// A heartbeat in which person 0, 1 and so on have these labels; "" is none.
 fn heartbeat(run: u32, t: f64, age: f64, labels: &[&str]) -> Heartbeat {
     let person = |(id, label): (u64, &&str)| PersonStatus {
-        person: PersonId::Number(id),
-        age,
         active: (!label.is_empty()).then(|| (*label).into()),
+        ..PersonStatus::new(PersonId::Number(id), age)
     };
     let people = (0..).zip(labels).map(person).collect();
     Heartbeat {

@@ -38,20 +38,33 @@
 //! | [`skeleton`] | frames, joint layouts and cameras |
 //! | [`recognizer`] | frames in, events out |
 //! | [`formats`] | frames from messages and files; data sets; saving and loading models |
+//! | [`signaller`] | a simulated person |
 //! | [`training`] | making a model of your own gestures, and measuring it |
-//! | [`signaller`] | the simulated person, and the built-in model of UAV signals |
+//! | [`builtin`] | the built-in models, and opening a model by its name |
 
 #[cfg(not(unix))]
 compile_error!(
     "gramline needs Unix sockets. On Windows, build it in WSL; publishers can stay outside, over TCP."
 );
 
+pub mod builtin;
 pub mod formats;
 pub mod geometry;
 pub mod recognizer;
-pub mod signaller;
 pub mod skeleton;
 pub mod training;
+
+#[path = "signaller/mod.rs"]
+mod simulation;
+
+/// A simulated person who gives UAV signals, goes about an ordinary day, and falls.
+///
+/// An [`Action`](signaller::Action) plans a movement through postures; a body of random build turns each
+/// posture into joints; a simulated sensor reports those in any layout.
+pub mod signaller {
+    pub use crate::builtin::{builtin_corpus, builtin_model};
+    pub use crate::simulation::*;
+}
 
 // The parts of the `gramline` program. They are public for its binary and its tests, and may change.
 #[doc(hidden)]

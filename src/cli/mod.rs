@@ -24,8 +24,9 @@ use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
+use crate::builtin::{builtin_model, open_model};
 use crate::daemon::Settings;
-use crate::formats::{WriteError, load_model};
+use crate::formats::WriteError;
 use crate::recognizer::Model;
 use crate::training::TrainError;
 
@@ -101,12 +102,9 @@ fn settings_or_defaults(file: Option<&Path>) -> anyhow::Result<Settings> {
     Ok(file.map(Settings::load).transpose().map_err(usage)?.unwrap_or_default())
 }
 
-/// The model in a file, or else the built-in one.
-fn model_or_built_in(file: Option<&Path>) -> anyhow::Result<Arc<Model>> {
-    match file {
-        Some(file) => Ok(Arc::new(load_model(file)?)),
-        None => Ok(crate::signaller::builtin_model()),
-    }
+/// The model that is named, or else the built-in UAV signals.
+fn model_or_built_in(name: Option<&Path>) -> anyhow::Result<Arc<Model>> {
+    Ok(name.map(open_model).transpose()?.unwrap_or_else(builtin_model))
 }
 
 /// Runs the command that the arguments name.

@@ -61,7 +61,7 @@ impl Daemon {
         let mut file = config.model.map(|path| ModelFile::new(path, config.thresholds.clone()));
         let model = match &mut file {
             Some(file) => file.load()?,
-            None => with_thresholds(crate::signaller::builtin_model(), &config.thresholds)?,
+            None => with_thresholds(crate::builtin::builtin_model(), &config.thresholds)?,
         };
         let listener = config.http.map(listen).transpose()?;
         let feeds: Vec<_> = config.inputs.into_iter().map(open).try_collect()?;

@@ -9,7 +9,7 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::Error;
 use super::status::Status;
-use crate::formats::load_model;
+use crate::builtin::open_model;
 use crate::recognizer::Model;
 
 /// How often the file is looked at. Polling also works on network disks and through replaced links.
@@ -50,7 +50,7 @@ impl ModelFile {
 
     pub(super) fn load(&mut self) -> Result<Arc<Model>, Error> {
         self.read = version(&self.path);
-        with_thresholds(Arc::new(load_model(&self.path)?), &self.thresholds)
+        with_thresholds(open_model(&self.path)?, &self.thresholds)
     }
 
     /// Until `halt` disconnects, gives `status` each new version that is sound.

@@ -135,7 +135,9 @@ impl Settings {
         let mut settings: Self =
             toml::from_str(&text).map_err(|error| unreadable(error.to_string().trim_end().into()))?;
         let folder = path.parent().unwrap_or(path);
-        settings.model = settings.model.map(|model| folder.join(model));
+        settings.model = settings
+            .model
+            .map(|model| if crate::builtin::is_builtin(&model) { model } else { folder.join(model) });
         settings.inputs.iter_mut().for_each(|input| input.folder = folder.into());
         settings.outputs.iter_mut().for_each(|output| output.folder = folder.into());
         Ok(settings)

@@ -1,20 +1,27 @@
-//! A simulated person who gives UAV signals, idles, walks and fidgets, and the model learned from them.
-//!
-//! An [`Action`] plans a movement through postures; a body of random build turns each posture into
-//! joints; a simulated sensor reports those in any layout.
+//! The simulated person. `lib.rs` publishes this as `signaller`, beside the model that is learned from it.
 
 mod action;
 mod arms;
-mod builtin;
-mod dice;
+mod chores;
+mod everyday;
+mod exercise;
+mod falls;
+mod faults;
+mod hands;
 mod legs;
+mod movement;
 mod person;
 mod physique;
 mod posture;
+mod resting;
+mod rng;
 mod sensor;
 mod signals;
 
 pub use action::Action;
-pub use builtin::{builtin_corpus, builtin_model};
+pub use everyday::everyday;
+pub(crate) use everyday::everyday_script;
+pub use movement::Repetitions;
 pub use person::{Performance, Signaller, Span, Stage, demo};
+pub(crate) use rng::Rng;
 pub use signals::Signal;

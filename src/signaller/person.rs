@@ -2,15 +2,16 @@
 
 use std::sync::Arc;
 
-use super::dice::Dice;
+use super::movement::{Movement, Repetitions};
 use super::physique::{Physique, turn};
-use super::posture::{Movement, Posture};
+use super::posture::Posture;
+use super::rng::Rng;
 use super::sensor::Sensor;
 use super::{Action, Signal};
 use crate::skeleton::{Dims, Frame, Layout, Point};
 
 /// Tipped further than this, in degrees, a body that falls out of sight is not seen.
-const HORIZON: f32 = 65.0;
+const HORIZON: f32 = 55.0;
 
 /// How the signaller is filmed.
 #[derive(Clone, Debug)]
@@ -25,13 +26,17 @@ pub struct Stage {
     pub variety: f32,
     /// Scales jitter, lost joints and misplaced limbs: 0 for none, 1 for the range of real sensors.
     pub noise: f32,
+    /// Degrees by which the camera looks down more than usual: about 30 from the corner of a ceiling.
+    pub elevation: f32,
+    /// Metres by which the camera slowly strays each way, as a drone's does.
+    pub drift: f32,
 }
 
 impl Default for Stage {
     /// COCO-18 in 2D at 30 Hz, with full variety and noise.
     fn default() -> Self {
         let layout = Layout::named("coco-18").expect("it is built in");
-        Self { layout, dims: Dims::Two, rate: 30.0, variety: 1.0, noise: 1.0 }
+        Self { layout, dims: Dims::Two, rate: 30.0, variety: 1.0, noise: 1.0, elevation: 0.0, drift: 0.0 }
     }
 }
 
@@ -44,8 +49,10 @@ pub struct Span {
     pub start: f64,
     /// When it was at rest again.
     pub end: f64,
-    /// The part between the way in and the way out. For sitting down, getting up and falling, the move itself.
+    /// The part between the way in and the way out. For sitting or lying down, getting up and falling, the move itself.
     pub core: (f64, f64),
+    /// For an action with a steady beat that was done at least twice, how often and how fast.
+    pub repetitions: Option<Repetitions>,
 }
 
 /// A script as it was filmed.
@@ -69,11 +76,13 @@ pub struct Performance {
 /// ```
 pub struct Signaller {
     stage: Stage,
-    dice: Dice,
+    rng: Rng,
     physique: Physique,
     sensor: Sensor,
     /// The posture between actions: standing, seated or lying.
     rest: Posture,
+    /// Which way they face when they stand at rest, in degrees to the left of the camera.
+    heading: f32,
     position: Point,
     hidden_on_floor: bool,
     /// The frames filmed so far.
@@ -85,17 +94,18 @@ pub struct Signaller {
 impl Signaller {
     /// A person standing at rest, at time zero.
     pub fn new(seed: u64, stage: Stage) -> Self {
-        let mut dice = Dice::new(seed, stage.variety);
+        let mut rng = Rng::new(seed, stage.variety);
         Self {
-            physique: Physique::draw(&mut dice),
+            physique: Physique::draw(&mut rng),
             sensor: Sensor::new(stage.clone(), !seed),
-            rest: Posture::at_ease(&mut dice),
-            position: Point::new(dice.about(0.4), 0.0, 0.0),
+            rest: Posture::at_ease(&mut rng),
+            position: Point::new(rng.about(0.4), 0.0, 0.0),
+            heading: 0.0,
             hidden_on_floor: false,
             frames: 0,
             now: 0.0,
             stage,
-            dice,
+            rng,
         }
     }
 
@@ -119,28 +129,37 @@ impl Signaller {
 
     fn plan(&mut self, action: Action, seconds: f64) -> (Movement, Span) {
         let mut movement = Movement::new(self.rest, seconds as f32);
-        if !action.suits(&self.rest) {
-            self.rest = Posture::at_ease(&mut self.dice);
+        match action {
+            Action::Signal(_) => self.heading = 0.0,
+            Action::TurnAway if self.rng.chance(0.5) => self.heading = self.rng.about(50.0),
+            Action::TurnAway => self.heading = self.rng.range(-180.0, 180.0),
+            _ => {}
         }
-        action.plan(&mut movement, self.rest, &mut self.dice);
-        let (entry, exit) = if action.changes_rest() {
-            let moving;
-            (moving, self.rest) = movement.last();
-            if moving > movement.seconds {
-                movement.finish(self.rest, movement.seconds / 3.0);
-            }
-            (0.0, (movement.seconds - moving).max(0.0))
+        if !action.suits(&self.rest) {
+            self.rest = Posture::at_ease(&mut self.rng).turned(self.heading);
+        }
+        if action.changes_rest() {
+            movement.begin();
+        }
+        action.plan(&mut movement, self.rest, &self.physique, &mut self.rng);
+        let last = if action.changes_rest() {
+            movement.hurry();
+            self.rest = movement.posture();
+            movement.elapsed()
         } else {
-            let exit = self.dice.range(0.45, 0.8).min(movement.seconds / 3.0);
+            let exit = self.rng.range(0.4, 0.8).min(movement.seconds / 3.0);
             movement.finish(self.rest, exit);
-            (movement.entry().min(movement.seconds - exit), exit)
+            movement.seconds - exit
         };
-        if matches!(action, Action::Fall | Action::FallOutOfSight) {
+        if action.is_fall() || action == Action::LieDown {
             self.hidden_on_floor = action == Action::FallOutOfSight;
         }
         let (start, end) = (self.now, self.now + seconds);
         self.now = end;
-        (movement, Span { action, start, end, core: (start + f64::from(entry), end - f64::from(exit)) })
+        let at = |t: f32| (start + f64::from(t)).min(end);
+        let core = (at(movement.onset().min(last)), at(last));
+        let span = Span { action, start, end, core, repetitions: movement.repetitions() };
+        (movement, span)
     }
 
     fn film(&mut self, posture: &Posture) -> Frame {
@@ -148,11 +167,13 @@ impl Signaller {
         let heading =
             turn(1, posture.turn) * Point::z() - self.position.component_mul(&Point::new(0.4, 0.0, 0.9));
         self.position += heading * posture.speed / self.stage.rate as f32;
-        let body = self.sensor.see(self.physique.place(posture).map(|joint| joint + self.position));
-        let hidden = self.hidden_on_floor && posture.topple.abs() > HORIZON;
+        let body = self
+            .sensor
+            .see(self.physique.place(posture).map(|joint| joint + self.position), posture.is_lying());
+        let hidden = self.hidden_on_floor && posture.topple.norm() > HORIZON;
         let t = self.next_time();
         self.frames += 1;
-        let people = if hidden { Vec::new() } else { vec![body] };
+        let people = body.filter(|_| !hidden).into_iter().collect();
         Frame { t, layout: self.stage.layout.clone(), dims: self.stage.dims, people }
     }
 }

@@ -4,8 +4,8 @@
 
 use nalgebra::{Rotation3, Vector3};
 
-use super::dice::Dice;
-use super::posture::{LEFT, Posture, RIGHT};
+use super::posture::{LEFT, Limb, Posture, RIGHT, direction, directions, lift};
+use super::rng::Rng;
 use crate::skeleton::{Axes, Layout, Point};
 
 const MIDLINE: [&str; 6] = ["pelvis", "spine", "spine_shoulder", "neck", "head", "nose"];
@@ -26,10 +26,23 @@ pub(super) fn layout() -> Layout {
     Layout::new("signaller", joints, Axes::YUpXRight).expect("the names differ")
 }
 
+/// Where a joint stands among those of its side.
+pub(super) mod part {
+    pub const EYE: usize = 0;
+    pub const EAR: usize = 1;
+    pub const SHOULDER: usize = 3;
+    pub const ELBOW: usize = 4;
+    pub const WRIST: usize = 5;
+    pub const THUMB: usize = 9;
+    pub const HIP: usize = 10;
+    pub const KNEE: usize = 11;
+    pub const ANKLE: usize = 12;
+    pub const FOOT: usize = 14;
+}
+
 /// Where a joint of one side stands among the body's.
-pub(super) fn joint(side: usize, part: &str) -> usize {
-    let place = SIDE.iter().position(|&name| name == part).expect("the body has this part");
-    MIDLINE.len() + side * SIDE.len() + place
+pub(super) const fn joint(side: usize, part: usize) -> usize {
+    MIDLINE.len() + side * SIDE.len() + part
 }
 
 /// A turn about one of the axes x, y and z.
@@ -54,23 +67,43 @@ pub(super) struct Physique {
 }
 
 impl Physique {
-    pub fn draw(dice: &mut Dice) -> Self {
-        let (arms, legs) = (dice.range(0.92, 1.08), dice.range(0.85, 1.1));
+    pub fn draw(rng: &mut Rng) -> Self {
+        let (arms, legs) = (rng.range(0.92, 1.08), rng.range(0.85, 1.1));
         Self {
-            scale: dice.range(0.86, 1.12),
-            trunk: if dice.chance(0.25) { dice.range(0.39, 0.49) } else { dice.range(0.49, 0.56) },
-            shoulders: dice.range(0.3, 0.38),
-            hips: dice.range(0.15, 0.25),
-            head: dice.range(0.16, 0.24),
-            upper_arm: arms * dice.range(0.265, 0.295),
-            forearm: arms * dice.range(0.235, 0.265),
-            thigh: legs * dice.range(0.38, 0.42),
-            shin: legs * dice.range(0.36, 0.41),
-            shrug: dice.range(0.2, 1.2),
+            scale: rng.range(0.86, 1.12),
+            trunk: if rng.chance(0.25) { rng.range(0.39, 0.49) } else { rng.range(0.49, 0.56) },
+            shoulders: rng.range(0.28, 0.4),
+            hips: rng.range(0.15, 0.25),
+            head: rng.range(0.16, 0.24),
+            upper_arm: arms * rng.range(0.265, 0.295),
+            forearm: arms * rng.range(0.235, 0.265),
+            thigh: legs * rng.range(0.38, 0.42),
+            shin: legs * rng.range(0.36, 0.41),
+            shrug: rng.range(0.2, 1.2),
         }
     }
 
-    /// The joints, with the lowest on the floor and the ankles about the origin.
+    /// How far a lifted arm draws its shoulder up and in, and so looks shorter, from 0 to about 1.
+    fn lifted(&self, arm: Limb) -> f32 {
+        self.shrug * (lift(arm) / 150.0).min(1.0)
+    }
+
+    /// The left shoulder and elbow, from the top of the trunk.
+    fn shoulder_and_elbow(&self, arm: Limb, upper: Point) -> [Point; 2] {
+        let lifted = self.lifted(arm);
+        let shoulder = Point::new(self.shoulders / 2.0 - 0.035 * lifted, 0.04 * lifted, 0.0);
+        [shoulder, shoulder + upper * self.upper_arm * (1.0 - 0.25 * lifted)]
+    }
+
+    /// The raised arm, with its forearm leant so that two such arms have their wrists `gap` metres apart.
+    pub fn with_wrists_apart(&self, mut arm: Limb, gap: f32) -> Limb {
+        let [_, elbow] = self.shoulder_and_elbow(arm, directions(arm)[0]);
+        let inwards = (elbow.x - gap / 2.0) / (self.forearm * arm.w.to_radians().cos());
+        arm.z = 180.0 + inwards.clamp(-0.95, 0.95).asin().to_degrees();
+        arm
+    }
+
+    /// The joints, with the trunk or the legs resting on the floor and the ankles about the origin.
     pub fn place(&self, posture: &Posture) -> [Point; JOINTS] {
         let chest = turn(0, posture.lean) * turn(2, -posture.bend) * turn(1, posture.twist);
         let face = chest * turn(1, posture.look);
@@ -81,26 +114,19 @@ impl Physique {
 
         let side = |side: usize| -> [Point; SIDE.len()] {
             let out = if side == LEFT { 1.0 } else { -1.0 };
-            let along = |lift: f32, plane: f32| {
-                let ((rise, drop), (ahead, aside)) =
-                    (lift.to_radians().sin_cos(), plane.to_radians().sin_cos());
-                Point::new(out * rise * aside, -drop, rise * ahead)
-            };
+            let own = |point: Point| Point::new(out * point.x, point.y, point.z);
             let on_face = |x: f32, y: f32, z: f32| head + face * Point::new(out * x, y, z);
             let (arm, leg) = (posture.arms[side], posture.legs[side]);
 
-            // A lifted arm draws its shoulder up and in, and looks shorter for it.
-            let lifted = self.shrug * (arm.x.abs() / 150.0).min(1.0);
-            let shoulder =
-                top + chest * Point::new(out * (self.shoulders / 2.0 - 0.02 * lifted), 0.04 * lifted, 0.0);
-            let elbow = shoulder + chest * along(arm.x, arm.y) * self.upper_arm * (1.0 - 0.25 * lifted);
-            let (pointing, across) = (chest * along(arm.z, arm.w), chest * along(arm.z + 90.0, arm.w));
+            let [upper, lower] = directions(arm);
+            let [shoulder, elbow] = self.shoulder_and_elbow(arm, upper).map(|joint| top + chest * own(joint));
+            let (pointing, across) = (chest * own(lower), chest * own(direction(arm.z + 90.0, arm.w)));
             let wrist = elbow + pointing * self.forearm;
             let on_hand = |length: f32, width: f32| wrist + pointing * length + across * width;
 
+            let [thigh, shin] = directions(leg).map(own);
             let hip = Point::new(out * self.hips / 2.0, 0.0, 0.0);
-            let knee = hip + along(leg.x, leg.y) * self.thigh;
-            let shin = along(leg.z, leg.w);
+            let knee = hip + thigh * self.thigh;
             let ankle = knee + shin * self.shin;
             let toes = Point::new(out * 0.2, shin.z, -shin.y);
             [
@@ -123,14 +149,18 @@ impl Physique {
         };
 
         let midline = [Point::zeros(), top * 0.6, top + up(0.04), top + up(0.09), head, nose];
-        let whole = turn(1, posture.turn) * turn(0, posture.topple);
+        let axis = Point::new(posture.topple.x, 0.0, -posture.topple.y);
+        let whole = turn(1, posture.turn) * Rotation3::new(axis.map(f32::to_radians)) * turn(1, posture.roll);
         let mut joints = [Point::zeros(); JOINTS];
         for (joint, point) in joints.iter_mut().zip(midline.into_iter().chain(side(LEFT)).chain(side(RIGHT)))
         {
             *joint = whole * point * self.scale;
         }
-        let mut origin = (joints[joint(LEFT, "ankle")] + joints[joint(RIGHT, "ankle")]) / 2.0;
-        origin.y = joints.iter().map(|joint| joint.y).fold(f32::INFINITY, f32::min);
+        let mut origin = (joints[joint(LEFT, part::ANKLE)] + joints[joint(RIGHT, part::ANKLE)]) / 2.0;
+        let supports = [part::SHOULDER, part::HIP, part::KNEE, part::ANKLE, part::FOOT];
+        let heights =
+            supports.into_iter().flat_map(|part| [LEFT, RIGHT].map(|side| joints[joint(side, part)].y));
+        origin.y = heights.fold(f32::INFINITY, f32::min) - posture.height;
         joints.map(|joint| joint - origin)
     }
 }

@@ -1,17 +1,17 @@
-//! A body's joint angles, and a movement as postures passed through in time. Angles are in degrees.
+//! A body's joint angles, in degrees.
 
-use std::f32::consts::PI;
+use nalgebra::{Vector2, Vector4};
 
-use nalgebra::Vector4;
-
-use super::dice::Dice;
+use super::rng::Rng;
+use crate::skeleton::Point;
 
 /// The index of the left limb.
 pub(super) const LEFT: usize = 0;
 /// The index of the right limb.
 pub(super) const RIGHT: usize = 1;
 
-/// The lift and the plane of a limb's upper part, then of its lower part.
+/// A limb's upper part, as its swing outwards and forwards (the exponential map, which is smooth where
+/// it hangs), then the lift and the plane of its lower part (which are smooth where it points up).
 ///
 /// Lift is 0 hanging, 90 level and 180 straight up; past 180 the part leans back in. The plane in
 /// which it lifts is 0 out to its own side, 90 forwards and 180 across the body.
@@ -19,7 +19,8 @@ pub(super) type Limb = Vector4<f32>;
 
 /// A limb from its two parts, each as `(lift, plane)`.
 pub(super) fn limb(upper: (f32, f32), lower: (f32, f32)) -> Limb {
-    Limb::new(upper.0, upper.1, lower.0, lower.1)
+    let (ahead, out) = upper.1.to_radians().sin_cos();
+    Limb::new(upper.0 * out, upper.0 * ahead, lower.0, lower.1)
 }
 
 /// A limb that bends in the forward plane.
@@ -27,9 +28,42 @@ pub(super) fn forwards(upper: f32, lower: f32) -> Limb {
     limb((upper, 85.0), (lower, 90.0))
 }
 
+/// The `(lift, plane)` of a part that hangs slanted outwards and forwards by these angles.
+pub(super) fn slanted(out: f32, ahead: f32) -> (f32, f32) {
+    (out.hypot(ahead), plane(out, ahead))
+}
+
+/// The plane of a part that points outwards and forwards by so much. It wraps round behind the body.
+pub(super) fn plane(out: f32, ahead: f32) -> f32 {
+    90.0 - out.atan2(ahead).to_degrees()
+}
+
+/// The lift of a limb's upper part.
+pub(super) fn lift(limb: Limb) -> f32 {
+    limb.xy().norm()
+}
+
+/// The unit vector of a part: outwards, up and forwards.
+pub(super) fn direction(lift: f32, plane: f32) -> Point {
+    let ((rise, drop), (ahead, out)) = (lift.to_radians().sin_cos(), plane.to_radians().sin_cos());
+    Point::new(rise * out, -drop, rise * ahead)
+}
+
+/// The unit vectors of a limb's upper and lower part.
+pub(super) fn directions(limb: Limb) -> [Point; 2] {
+    let lift = lift(limb).max(1e-6);
+    let (rise, drop) = lift.to_radians().sin_cos();
+    [Point::new(rise * limb.x / lift, -drop, rise * limb.y / lift), direction(limb.z, limb.w)]
+}
+
 /// The limb, with each angle off by up to `most`.
-pub(super) fn roughly(limb: Limb, most: f32, dice: &mut Dice) -> Limb {
-    limb.map(|angle| angle + dice.about(most))
+pub(super) fn roughly(limb: Limb, most: f32, rng: &mut Rng) -> Limb {
+    limb.map(|angle| angle + rng.about(most))
+}
+
+/// 1 for the left side and -1 for the right: the sign of a turn or a bend towards it.
+pub(super) fn towards(side: usize) -> f32 {
+    if side == LEFT { 1.0 } else { -1.0 }
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,27 +82,31 @@ pub(super) struct Posture {
     pub look: f32,
     /// The whole body turned to the left, from facing the camera.
     pub turn: f32,
-    /// The whole body tipped forwards.
-    pub topple: f32,
+    /// The whole body tipped forwards, and to the left.
+    pub topple: Vector2<f32>,
+    /// The whole body turned to the left about its own length.
+    pub roll: f32,
+    /// Metres above the floor: in a jump, or on a mattress.
+    pub height: f32,
     /// Metres a second, forwards.
     pub speed: f32,
 }
 
 impl Posture {
     /// One way of standing at ease.
-    pub fn at_ease(dice: &mut Dice) -> Self {
+    pub fn at_ease(rng: &mut Rng) -> Self {
         let arm = limb(
-            (dice.range(3.0, 15.0), dice.range(-20.0, 40.0)),
-            (dice.range(4.0, 22.0), dice.range(45.0, 95.0)),
+            (rng.range(3.0, 15.0), rng.range(-20.0, 40.0)),
+            (rng.range(4.0, 22.0), rng.range(45.0, 95.0)),
         );
-        let apart = dice.range(-1.0, 7.0);
+        let apart = rng.range(-1.0, 7.0);
         let leg = limb((apart, 20.0), (apart, -10.0));
         Self {
-            arms: [roughly(arm, 4.0, dice), roughly(arm, 4.0, dice)],
-            legs: [roughly(leg, 2.0, dice), roughly(leg, 2.0, dice)],
-            lean: dice.about(5.0),
-            bend: dice.about(2.5),
-            look: dice.about(15.0),
+            arms: [roughly(arm, 3.0, rng), roughly(arm, 3.0, rng)],
+            legs: [roughly(leg, 2.0, rng), roughly(leg, 2.0, rng)],
+            lean: rng.about(5.0),
+            bend: rng.about(2.5),
+            look: rng.about(15.0),
             ..Self::default()
         }
     }
@@ -83,13 +121,45 @@ impl Posture {
     }
 
     /// Both arms much the same.
-    pub fn with_both(self, arm: Limb, dice: &mut Dice) -> Self {
-        self.with_arms([roughly(arm, 8.0, dice), roughly(arm, 8.0, dice)])
+    pub fn with_both(self, arm: Limb, rng: &mut Rng) -> Self {
+        self.with_arms([roughly(arm, 8.0, rng), roughly(arm, 8.0, rng)])
     }
 
     pub fn with_leg(mut self, side: usize, leg: Limb) -> Self {
         self.legs[side] = leg;
         self
+    }
+
+    /// Both legs much the same.
+    pub fn with_legs(self, leg: Limb, rng: &mut Rng) -> Self {
+        Self { legs: [roughly(leg, 6.0, rng), roughly(leg, 6.0, rng)], ..self }
+    }
+
+    pub fn leaning(self, lean: f32) -> Self {
+        Self { lean, ..self }
+    }
+
+    /// Turned further to the left.
+    pub fn turned(self, by: f32) -> Self {
+        Self { turn: self.turn + by, ..self }
+    }
+
+    /// Much the same, with the limbs off by up to `most` and the trunk by half of that.
+    pub fn shifted(self, most: f32, rng: &mut Rng) -> Self {
+        Self {
+            arms: self.arms.map(|arm| roughly(arm, most, rng)),
+            legs: self.legs.map(|leg| roughly(leg, most / 2.0, rng)),
+            lean: self.lean + rng.about(most / 2.0),
+            bend: self.bend + rng.about(most / 2.0),
+            twist: self.twist + rng.about(most),
+            look: rng.about(50.0),
+            ..self
+        }
+    }
+
+    /// Whether the body is nearer to lying than to standing.
+    pub fn is_lying(&self) -> bool {
+        self.topple.norm() > 45.0
     }
 
     /// The posture at `share` of the way to `other`.
@@ -103,77 +173,10 @@ impl Posture {
             twist: mix(self.twist, other.twist),
             look: mix(self.look, other.look),
             turn: mix(self.turn, other.turn),
-            topple: mix(self.topple, other.topple),
+            topple: self.topple.lerp(&other.topple, share),
+            roll: mix(self.roll, other.roll),
+            height: mix(self.height, other.height),
             speed: mix(self.speed, other.speed),
-        }
-    }
-}
-
-/// Postures at rising times, with an eased move from each to the next.
-#[derive(Clone, Debug)]
-pub(super) struct Movement {
-    keys: Vec<(f32, Posture)>,
-    /// The seconds that it is to last.
-    pub seconds: f32,
-    /// The seconds by which the forearms trail the upper arms.
-    pub whip: f32,
-    /// The seconds by which each arm trails the trunk.
-    pub delays: [f32; 2],
-}
-
-impl Movement {
-    pub fn new(from: Posture, seconds: f32) -> Self {
-        Self { keys: vec![(0.0, from)], seconds, whip: 0.0, delays: [0.0; 2] }
-    }
-
-    /// The time and the posture that it has reached.
-    pub fn last(&self) -> (f32, Posture) {
-        self.keys[self.keys.len() - 1]
-    }
-
-    /// When the first move ends.
-    pub fn entry(&self) -> f32 {
-        self.keys.get(1).map_or(0.0, |key| key.0)
-    }
-
-    pub fn has_time(&self) -> bool {
-        self.last().0 < self.seconds
-    }
-
-    /// Moves on to a posture, in so many seconds.
-    pub fn to(&mut self, posture: Posture, seconds: f32) -> &mut Self {
-        self.keys.push((self.last().0 + seconds.max(1e-3), posture));
-        self
-    }
-
-    pub fn hold(&mut self, seconds: f32) -> &mut Self {
-        self.to(self.last().1, seconds)
-    }
-
-    /// Breaks off `exit` seconds before the end, to arrive at a posture then.
-    pub fn finish(&mut self, posture: Posture, exit: f32) {
-        let cut = self.seconds - exit;
-        let reached = self.plain(cut);
-        self.keys.retain(|key| key.0 < cut);
-        self.keys.extend([(cut, reached), (self.seconds, posture)]);
-    }
-
-    /// The posture at `t` seconds.
-    pub fn at(&self, t: f32) -> Posture {
-        let mut posture = self.plain(t);
-        for (side, delay) in self.delays.into_iter().enumerate() {
-            let [upper, lower] = [delay, delay + self.whip].map(|lag| self.plain(t - lag).arms[side]);
-            posture.arms[side] = limb((upper.x, upper.y), (lower.z, lower.w));
-        }
-        posture
-    }
-
-    fn plain(&self, t: f32) -> Posture {
-        let next = self.keys.partition_point(|key| key.0 <= t);
-        let (start, from) = &self.keys[next.saturating_sub(1)];
-        match self.keys.get(next).filter(|_| next > 0) {
-            Some((end, to)) => from.towards(to, (1.0 - (PI * (t - start) / (end - start)).cos()) / 2.0),
-            None => *from,
         }
     }
 }

@@ -2,8 +2,10 @@
 //!
 //! They were designed by looking at the UAV-Gesture recordings of Perera, Law and Chahl.
 
-use super::dice::Dice;
-use super::posture::{LEFT, Limb, Movement, Posture, RIGHT, limb, roughly};
+use super::movement::Movement;
+use super::physique::Physique;
+use super::posture::{LEFT, Limb, Posture, RIGHT, limb, roughly, slanted};
+use super::rng::Rng;
 
 /// A marshalling signal. Left and right are the signaller's own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -12,7 +14,7 @@ pub enum Signal {
     HaveCommand,
     /// Both arms are held straight out to the sides.
     Hover,
-    /// Both arms are held down in front, with the wrists together or crossed.
+    /// Both arms are held straight down in front, with the elbows drawn in and the wrists together or crossed.
     Land,
     /// Side-on to the camera, both forearms beckon from straight ahead to upright.
     LandingDirection,
@@ -70,154 +72,187 @@ impl Signal {
 pub(super) struct Style {
     pub low: Posture,
     pub high: Posture,
-    /// Seconds for a swing there and back.
-    pub period: f32,
+    /// Seconds for a swing there and back. `None` for a held signal.
+    period: Option<f32>,
+    /// The most of that time that is spent waiting at the ends.
+    dwell: f32,
 }
 
 impl Style {
-    pub fn draw(signal: Signal, rest: Posture, dice: &mut Dice) -> Self {
+    pub fn draw(signal: Signal, rest: Posture, body: &Physique, rng: &mut Rng) -> Self {
         let (low, high, period) = match signal {
-            Signal::HaveCommand => raise(dice),
-            Signal::Hover => held(level(dice)),
-            Signal::Land => held(crossed_low(dice)),
-            Signal::LandingDirection => point_and_beckon(dice),
-            Signal::MoveAhead => beckon(dice),
-            Signal::MoveDownward => flap_low(dice),
-            Signal::MoveToLeft | Signal::MoveToRight => sweep_overhead(dice),
-            Signal::MoveUpward => flap_high(dice),
-            Signal::SlowDown => pat(dice),
-            Signal::WaveOff => cross_overhead(dice),
+            Signal::HaveCommand => raise(rng),
+            Signal::Hover => held(level(rng)),
+            Signal::Land => held(crossed_low(rng)),
+            Signal::LandingDirection => point_and_beckon(rng),
+            Signal::MoveAhead => beckon(rng),
+            Signal::MoveDownward => flap_low(rng),
+            Signal::MoveToLeft | Signal::MoveToRight => sweep_overhead(rng),
+            Signal::MoveUpward => flap_high(body, rng),
+            Signal::SlowDown => pat(rng),
+            Signal::WaveOff => cross_overhead(body, rng),
         };
-        // Nobody's two arms are alike.
-        let uneven = [(); 2].map(|()| {
-            let lift = dice.about(7.0);
-            roughly(Limb::new(lift, 0.0, lift, 0.0), 5.0, dice)
-        });
+        // Nobody's two arms are alike. What one has more the other has less, which keeps the gap between the wrists.
+        let unevenness = match signal {
+            Signal::Land | Signal::LandingDirection => 12.0,
+            _ => 8.0,
+        };
+        let uneven = roughly(Limb::zeros(), unevenness, rng);
         let still = match signal {
             Signal::HaveCommand => Some((LEFT, rest.arms[LEFT])),
-            Signal::MoveToLeft => Some((RIGHT, level(dice))),
-            Signal::MoveToRight => Some((LEFT, level(dice))),
+            Signal::MoveToLeft => Some((RIGHT, level(rng))),
+            Signal::MoveToRight => Some((LEFT, level(rng))),
             _ => None,
         };
         let turn = match signal {
-            Signal::LandingDirection => dice.range(62.0, 100.0) * if dice.chance(0.35) { 1.0 } else { -1.0 },
+            Signal::LandingDirection => rng.range(60.0, 105.0) * if rng.chance(0.4) { 1.0 } else { -1.0 },
             _ => 0.0,
         };
         let [low, high] = [low, high].map(|arm| {
-            let posture = Posture { turn, ..rest.with_arms(uneven.map(|offset| arm + offset)) };
+            let posture = Posture { turn, ..rest.with_arms([arm + uneven, arm - uneven]) };
             still.map_or(posture, |(side, arm)| posture.with_arm(side, arm))
         });
-        Self { low, high, period }
+        let dwell = match signal {
+            Signal::HaveCommand => 0.45,
+            Signal::MoveAhead | Signal::SlowDown | Signal::LandingDirection => 0.3,
+            _ => 0.18,
+        };
+        Self { low, high, period, dwell }
     }
 
-    /// Swings until the time is up, each stroke a little unlike the last.
-    pub fn perform(&self, movement: &mut Movement, dice: &mut Dice) {
-        movement.whip = dice.range(0.0, 0.05) * self.period;
-        movement.delays = [dice.range(0.0, 0.06), dice.range(0.0, 0.06)];
-        let rising = dice.range(0.42, 0.58);
-        let pause = dice.range(-0.15, 0.15).max(0.0);
-        movement.to(self.low, dice.range(0.4, 0.8));
-        while movement.has_time() {
-            for (reach, share) in [(1.0, rising), (0.0, 1.0 - rising)] {
-                let mut end = self.low.towards(&self.high, reach + dice.about(0.08));
-                end.arms = end.arms.map(|arm| roughly(arm, 3.0, dice));
-                let seconds = self.period * share * (1.0 + dice.about(0.15));
-                movement.to(end, seconds * (1.0 - pause)).hold(seconds * pause);
+    /// Holds or swings until the time is up, each stroke a little unlike the last.
+    pub fn perform(&self, movement: &mut Movement, rng: &mut Rng) {
+        movement.delays = [rng.range(0.0, 0.06), rng.range(0.0, 0.06)];
+        let entry = rng.range(0.35, 0.8);
+        let Some(period) = self.period else {
+            movement.to(self.low, entry);
+            while movement.has_time() {
+                movement.to(self.low.shifted(2.0, rng), rng.range(0.8, 2.0));
             }
+            return;
+        };
+        movement.whip = rng.range(0.0, 0.05) * period;
+        let rising = rng.range(0.4, 0.6);
+        let pause = self.dwell * rng.range(-0.4, 1.0).max(0.0);
+        // People join the swing anywhere, going either way.
+        let mut reach = rng.range(-1.0, 1.0).max(0.0);
+        let mut up = reach < rng.range(0.1, 1.0);
+        movement.to(self.low.towards(&self.high, reach), entry + 0.15 * reach);
+        while movement.has_time() {
+            let (goal, share) =
+                if up { (1.0 + rng.about(0.03), rising) } else { (rng.about(0.12), 1.0 - rising) };
+            let seconds = period * share * (1.0 + rng.about(0.15));
+            let end = self.low.towards(&self.high, goal).shifted(3.0, rng);
+            movement.to(end, seconds * (1.0 - pause) * (goal - reach).abs().sqrt());
+            if up {
+                movement.peak();
+            }
+            movement.hold(seconds * pause);
+            (reach, up) = (goal, !up);
         }
     }
 }
 
 /// An arm at the low and at the high end of its swing, and the period.
-type Swing = (Limb, Limb, f32);
+type Swing = (Limb, Limb, Option<f32>);
 
 fn held(arm: Limb) -> Swing {
-    (arm, arm, 2.0)
+    (arm, arm, None)
 }
 
 /// An arm that moves at the side of the body, given the lifts of its two parts at each end.
-fn sideways(low: (f32, f32), high: (f32, f32), period: f32, dice: &mut Dice) -> Swing {
-    let plane = dice.range(-5.0, 28.0);
-    let lower = plane + dice.range(-5.0, 12.0);
-    (limb((low.0, plane), (low.1, lower)), limb((high.0, plane), (high.1, lower)), period)
+fn sideways(low: (f32, f32), high: (f32, f32), period: f32, rng: &mut Rng) -> Swing {
+    let plane = rng.range(-5.0, 28.0);
+    let lower = plane + rng.range(-5.0, 12.0);
+    (limb((low.0, plane), (low.1, lower)), limb((high.0, plane), (high.1, lower)), Some(period))
 }
 
-fn level(dice: &mut Dice) -> Limb {
-    let (lift, plane) = (dice.range(73.0, 105.0), dice.range(-8.0, 20.0));
-    limb((lift, plane), (lift + dice.range(-4.0, 12.0), plane + dice.range(0.0, 10.0)))
+fn level(rng: &mut Rng) -> Limb {
+    let (lift, plane) = (rng.range(72.0, 108.0), rng.range(-8.0, 20.0));
+    limb((lift, plane), (lift + rng.range(-6.0, 14.0), plane + rng.range(0.0, 10.0)))
 }
 
-fn crossed_low(dice: &mut Dice) -> Limb {
-    limb(
-        (dice.range(10.0, 28.0), dice.range(75.0, 120.0)),
-        (dice.range(30.0, 50.0), dice.range(125.0, 165.0)),
-    )
+/// Nearly straight, with the elbows drawn in: that is what resting hands never do.
+fn crossed_low(rng: &mut Rng) -> Limb {
+    let inwards = 2.0 + 14.0 * rng.range(0.0, 1.0).powf(1.5);
+    let upper = slanted(-inwards, rng.range(8.0, 28.0));
+    limb(upper, slanted(-rng.range(19.0, 33.0) - 0.4 * inwards, rng.range(15.0, 38.0)))
 }
 
-fn raise(dice: &mut Dice) -> Swing {
-    let plane = if dice.chance(0.25) { dice.range(10.0, 60.0) } else { dice.range(55.0, 92.0) };
-    let top = if dice.chance(0.15) { dice.range(85.0, 120.0) } else { dice.range(120.0, 170.0) };
-    let lower = plane + dice.range(0.0, 20.0);
-    let low = limb((dice.range(5.0, 22.0), plane - 20.0), (dice.range(5.0, 28.0), lower));
-    let high = limb((top, plane), (dice.range(155.0, 195.0).max(top), lower));
-    (low, high, dice.range(1.2, 2.8))
+fn raise(rng: &mut Rng) -> Swing {
+    let plane = if rng.chance(0.3) { rng.range(5.0, 60.0) } else { rng.range(55.0, 95.0) };
+    let top = if rng.chance(0.25) { rng.range(80.0, 120.0) } else { rng.range(120.0, 175.0) };
+    let lower = plane + rng.range(0.0, 20.0);
+    let low = limb((rng.range(4.0, 22.0), plane - 20.0), (rng.range(5.0, 30.0), lower));
+    let high = limb((top, plane), (rng.range((top + 30.0).min(160.0), 195.0), lower));
+    (low, high, Some(rng.range(1.0, 3.1)))
 }
 
-fn point_and_beckon(dice: &mut Dice) -> Swing {
-    let (lift, plane) = (dice.range(58.0, 100.0), dice.range(75.0, 95.0));
-    let low = limb((lift, plane), (lift + dice.range(0.0, 22.0), 90.0));
-    let high = limb((lift + dice.range(0.0, 22.0), plane), (dice.range(175.0, 230.0), 90.0));
-    (low, high, dice.range(1.0, 2.0))
+fn point_and_beckon(rng: &mut Rng) -> Swing {
+    let (lift, plane) = (rng.range(48.0, 102.0), rng.range(72.0, 95.0));
+    let low = limb((lift, plane), (rng.range(82.0, 118.0).max(lift), 90.0));
+    let high = limb((lift + rng.range(-8.0, 22.0), plane), (rng.range(165.0, 235.0), 90.0));
+    (low, high, Some(rng.range(0.8, 2.2)))
 }
 
-fn beckon(dice: &mut Dice) -> Swing {
-    let planes = (dice.range(55.0, 95.0), dice.range(75.0, 98.0));
-    let (low, high) = if dice.chance(0.48) {
+fn beckon(rng: &mut Rng) -> Swing {
+    let (low, high) = if rng.chance(0.48) {
         // The elbows stay at the sides, and the forearms come up from hanging.
-        let lift = dice.range(4.0, 25.0);
-        ((lift, dice.range(12.0, 55.0)), (lift + dice.range(0.0, 20.0), dice.range(145.0, 180.0)))
+        let lift = rng.range(3.0, 22.0);
+        ((lift, rng.range(8.0, 70.0)), (lift + rng.range(0.0, 16.0), rng.range(135.0, 180.0)))
     } else {
-        let lift = dice.range(22.0, 62.0);
-        ((lift, dice.range(70.0, 105.0)), (lift + dice.range(0.0, 45.0), dice.range(160.0, 195.0)))
+        let lift = rng.range(25.0, 70.0);
+        ((lift, rng.range(65.0, 110.0)), (lift + rng.range(0.0, 48.0), rng.range(155.0, 200.0)))
     };
-    let [low, high] = [low, high].map(|(upper, lower)| limb((upper, planes.0), (lower, planes.1)));
-    (low, high, dice.range(1.0, 2.0))
+    let plane = rng.range(50.0, 100.0);
+    let lower = rng.range(70.0, 98.0);
+    let [low, high] = [low, high].map(|(upper, lift)| limb((upper, plane), (lift, lower)));
+    (low, high, Some(rng.range(0.8, 2.3)))
 }
 
-fn pat(dice: &mut Dice) -> Swing {
-    let plane = dice.range(50.0, 88.0);
-    let top = dice.range(45.0, 105.0);
-    let low = limb((dice.range(5.0, 20.0), plane - 15.0), (dice.range(8.0, 32.0), dice.range(70.0, 95.0)));
-    let high = limb((top, plane), (dice.range(112.0, 150.0).max(top), dice.range(88.0, 112.0)));
-    (low, high, dice.range(1.0, 2.2))
+fn pat(rng: &mut Rng) -> Swing {
+    let top = rng.range(45.0, 112.0);
+    // Elbows that stay low go out to the sides.
+    let plane = rng.range(30.0, 55.0) + (top - 45.0) * rng.range(0.2, 0.7);
+    let low = limb((rng.range(4.0, 20.0), plane - 15.0), (rng.range(6.0, 32.0), rng.range(65.0, 100.0)));
+    let high = limb((top, plane), (rng.range(92.0, 150.0).max(top), rng.range(85.0, 118.0)));
+    (low, high, Some(rng.range(0.9, 2.5)))
 }
 
-fn flap_low(dice: &mut Dice) -> Swing {
-    let (low, high) = (dice.range(6.0, 32.0), dice.range(86.0, 118.0));
-    let lower = (low + dice.range(-15.0, 4.0), high + dice.range(0.0, 16.0));
-    sideways((low, lower.0), (high, lower.1), dice.range(1.0, 2.7), dice)
+fn flap_low(rng: &mut Rng) -> Swing {
+    let (low, high) = (rng.range(5.0, 36.0), rng.range(80.0, 118.0));
+    let lower = (low + rng.range(-15.0, 4.0), high + rng.range(0.0, 16.0));
+    sideways((low, lower.0), (high, lower.1), rng.range(0.9, 2.8), rng)
 }
 
-fn flap_high(dice: &mut Dice) -> Swing {
-    let (low, high) = (dice.range(42.0, 92.0), dice.range(138.0, 176.0));
-    let lower = (low + dice.range(-6.0, 10.0), dice.range(180.0, 210.0));
-    sideways((low, lower.0), (high, lower.1), dice.range(1.3, 2.3), dice)
+fn flap_high(body: &Physique, rng: &mut Rng) -> Swing {
+    let (low, gap) = (rng.range(38.0, 98.0), rng.range(0.25, 0.65));
+    let high = rng.range(158.0, 184.0) - 50.0 * (gap - 0.25) - rng.range(0.0, 12.0);
+    let (low, high, period) =
+        sideways((low, low + rng.range(-6.0, 12.0)), (high, 180.0), rng.range(1.1, 2.5), rng);
+    (low, body.with_wrists_apart(high, gap), period)
 }
 
-fn cross_overhead(dice: &mut Dice) -> Swing {
-    let low = if dice.chance(0.15) { dice.range(75.0, 108.0) } else { dice.range(12.0, 75.0) };
-    let lower = (low + dice.range(-4.0, 14.0), dice.range(222.0, 252.0));
-    let period = dice.range(1.2, 2.2) * if low > 75.0 { 0.7 } else { 1.0 };
-    sideways((low, lower.0), (dice.range(146.0, 182.0), lower.1), period, dice)
-}
-
-fn sweep_overhead(dice: &mut Dice) -> Swing {
-    let (low, high) = if dice.chance(0.12) {
-        (dice.range(5.0, 50.0), dice.range(95.0, 130.0))
+fn cross_overhead(body: &Physique, rng: &mut Rng) -> Swing {
+    // Some keep the elbows up, and wave mostly with the forearms.
+    let (low, high, period) = if rng.chance(0.3) {
+        let low = rng.range(75.0, 125.0);
+        ((low, low + rng.range(5.0, 30.0)), (low + 15.0).max(rng.range(128.0, 170.0)), rng.range(0.7, 1.9))
     } else {
-        let low = dice.range(70.0, 122.0);
-        (low, low + dice.range(5.0, 72.0))
+        let low = rng.range(12.0, 75.0);
+        ((low, low + rng.range(-4.0, 14.0)), rng.range(150.0, 182.0), rng.range(1.0, 2.5))
     };
-    let lower = (low + dice.range(0.0, 18.0), dice.range(200.0, 265.0));
-    sideways((low, lower.0), (high, lower.1), dice.range(1.0, 2.1), dice)
+    let (low, high, period) = sideways(low, (high, 180.0), period, rng);
+    (low, body.with_wrists_apart(high, 0.16 - 0.36 * rng.range(0.0, 1.0).powi(2)), period)
+}
+
+fn sweep_overhead(rng: &mut Rng) -> Swing {
+    let (low, high) = if rng.chance(0.12) {
+        (rng.range(5.0, 60.0), rng.range(95.0, 150.0))
+    } else {
+        let low = rng.range(68.0, 128.0);
+        (low, (low + rng.range(3.0, 72.0)).min(182.0))
+    };
+    let lower = (low + rng.range(0.0, 25.0), rng.range(195.0, 268.0));
+    sideways((low, lower.0), (high, lower.1), rng.range(0.7, 2.2), rng)
 }

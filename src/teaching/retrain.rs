@@ -29,6 +29,9 @@ pub struct Retrained {
 pub fn check_destination(file: &Path, kind: FileKind, dataset: Option<&Dataset>) -> Result<(), TeachError> {
     let refuse =
         |why: String| Err(WriteError::Io { path: file.to_owned(), cause: io::Error::other(why) }.into());
+    if crate::builtin::is_builtin(file) {
+        return refuse("a name that begins with builtin: is kept for the built-in models".into());
+    }
     if file.is_dir() {
         return refuse("it is a folder".into());
     }

@@ -2,9 +2,9 @@
 
 mod pictures;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
-use gramline::signaller::{Action, Signal, Signaller, Stage, demo};
+use gramline::signaller::{Action, Signal, Signaller, Stage, demo, everyday};
 use gramline::skeleton::{Camera, Dims, Frame, Layout, Layouts, Point, Rig, performer};
 
 fn clean(variety: f32) -> Stage {
@@ -20,8 +20,18 @@ fn paths<const N: usize>(frames: &[Frame], joints: [&str; N]) -> Vec<[Point; N]>
 }
 
 fn every_action() -> Vec<(Action, f64)> {
-    let lasting =
-        [Action::SitDown, Action::Clap, Action::StandUp, Action::Fall, Action::Idle, Action::StandUp];
+    let lasting = [
+        Action::SitDown,
+        Action::Clap,
+        Action::StandUp,
+        Action::Fall,
+        Action::Idle,
+        Action::StandUp,
+        Action::TurnAway,
+        Action::LieDown,
+        Action::StandUp,
+        Action::Trip,
+    ];
     let signals = Signal::ALL.map(Action::Signal);
     signals.into_iter().chain(Action::BACKGROUND).chain(lasting).map(|action| (action, 3.0)).collect()
 }
@@ -93,7 +103,7 @@ fn each_signal_puts_the_wrists_where_its_description_says() {
             let name = |height: f32| {
                 if height < -0.32 {
                     'D'
-                } else if height < 0.2 {
+                } else if height < 0.15 {
                     'L'
                 } else {
                     'U'
@@ -122,8 +132,8 @@ fn a_fall_ends_lower_than_sitting_and_both_last_until_standing_up() {
 #[test]
 fn a_fall_out_of_sight_is_seen_to_begin_but_not_to_end() {
     let script = [(Action::FallOutOfSight, 2.0), (Action::Idle, 1.0), (Action::StandUp, 3.0)];
-    let frames = Signaller::new(1, Stage::default()).perform(&script).frames;
-    assert_eq!([15, 50, 85, 150].map(|frame| frames[frame].people.len()), [1, 0, 0, 1]);
+    let frames = Signaller::new(1, clean(1.0)).perform(&script).frames;
+    assert_eq!([10, 55, 85, 170].map(|frame| frames[frame].people.len()), [1, 0, 0, 1]);
 }
 
 #[test]
@@ -135,4 +145,63 @@ fn the_demo_shows_every_signal_on_a_steady_clock() {
     }
     assert!(shown.iter().eq(&Signal::ALL));
     assert!(Signal::ALL.map(Signal::label).is_sorted());
+}
+
+#[test]
+fn an_ordinary_day_is_varied_and_as_long_as_asked_with_no_signal_and_no_fall() {
+    let mut seen = HashSet::new();
+    for (seed, seconds) in (0..24).zip([0.0, 0.4, 45.0, 100.0].into_iter().cycle()) {
+        let day = everyday(seed, seconds, Stage { rate: 10.0, ..Stage::default() });
+        assert_eq!(day.frames.len(), (10.0 * seconds) as usize);
+        let mut joints =
+            day.frames.iter().flat_map(|frame| &frame.people).flat_map(|body| &body.joints).flatten();
+        assert!(joints.all(|joint| joint.position.norm().is_finite()), "{seed}");
+        seen.extend(day.spans.iter().map(|span| span.action));
+    }
+    assert!(seen.len() >= 28 && seen.iter().all(|action| action.signal().is_none() && !action.is_fall()));
+    assert!(everyday(1, 9.0, Stage::default()).frames == everyday(1, 9.0, Stage::default()).frames);
+}
+
+#[test]
+fn a_span_gives_the_count_and_the_period_that_the_wrist_shows() {
+    for seed in 0..20 {
+        let script = [(Action::Signal(Signal::HaveCommand), 12.0), (Action::Signal(Signal::Hover), 6.0)];
+        let performance = Signaller::new(seed, clean(1.0)).perform(&script);
+        let raised: Vec<bool> = paths(&performance.frames[..360], ["right_wrist", "right_shoulder"])
+            .iter()
+            .map(|[wrist, shoulder]| wrist.y > shoulder.y - 0.1)
+            .collect();
+        let drops: Vec<usize> = (1..360).filter(|&at| raised[at - 1] && !raised[at]).collect();
+        let truth = performance.spans[0].repetitions.unwrap();
+        assert!(drops.len().abs_diff(truth.count as usize) <= 2, "{seed}: {drops:?} {truth:?}");
+        let period = (drops[2] - drops[1]) as f64 / 30.0;
+        assert!((period / truth.period - 1.0).abs() < 0.2, "{seed}: {period} {truth:?}");
+        assert_eq!(performance.spans[1].repetitions, None);
+    }
+}
+
+#[test]
+fn the_wrists_meet_in_wave_off_and_stay_apart_in_move_upward() {
+    for seed in 0..40 {
+        let [meeting, apart] = [Signal::WaveOff, Signal::MoveUpward].map(|signal| {
+            let frames = Signaller::new(seed, clean(1.0)).perform(&[(Action::Signal(signal), 6.0)]).frames;
+            let wrists = paths(&frames[25..150], ["left_wrist", "right_wrist"]);
+            wrists.iter().map(|[left, right]| (left - right).norm()).fold(f32::MAX, f32::min)
+        });
+        assert!(meeting < 0.25 && apart > 0.17, "{seed}: {meeting} {apart}");
+    }
+}
+
+#[test]
+fn lying_down_is_slower_than_any_fall() {
+    let fastest_drop = |seed, action| {
+        let frames = Signaller::new(seed, clean(1.0)).perform(&[(action, 7.0)]).frames;
+        let heights = paths(&frames, ["spine_shoulder"]);
+        heights.windows(45).map(|span| span[0][0].y - span[44][0].y).fold(0.0, f32::max)
+    };
+    for seed in 0..20 {
+        let [lying, falling, tripping] =
+            [Action::LieDown, Action::Fall, Action::Trip].map(|action| fastest_drop(seed, action));
+        assert!(lying < falling.min(tripping), "{seed}: {lying} {falling} {tripping}");
+    }
 }

@@ -22,7 +22,14 @@ const METRE: f32 = 300.0;
 
 /// A typical person before a good sensor.
 fn stage_for(layout: &str, dims: Dims) -> Stage {
-    Stage { layout: Layout::named(layout).unwrap(), dims, rate: 30.0, variety: 0.0, noise: 0.3 }
+    Stage {
+        layout: Layout::named(layout).unwrap(),
+        dims,
+        rate: 30.0,
+        variety: 0.0,
+        noise: 0.3,
+        ..Stage::default()
+    }
 }
 
 fn stage() -> Stage {

@@ -30,7 +30,8 @@ fn corpus() -> Corpus {
     };
     let script = SIGNALS.map(|signal| [(Action::Idle, 2.0), (Action::Signal(signal), 6.0)]).concat();
     for person in 0..6 {
-        let performance = Signaller::new(person as u64, Stage { variety: 0.4, ..stage() }).perform(&script);
+        let performance = Signaller::new(person as u64, Stage { variety: 0.06 * person as f32, ..stage() })
+            .perform(&script);
         corpus.motions.push(performer(&performance.frames, &corpus.rig, &Camera::default()).unwrap().into());
         for done in performance.spans {
             let span = Span { recording: person, subject: person, start: done.core.0, end: done.core.1 };

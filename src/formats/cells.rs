@@ -48,14 +48,13 @@ pub(super) struct Numbers {
 impl Numbers {
     /// The number in a cell, or NaN if it is empty or says that there is none.
     pub fn parse(&mut self, cell: &[u8]) -> Result<f64, String> {
-        const NOTHING: [&str; 9] = ["", "-", "na", "n/a", "#n/a", "nan", "-nan", "null", "none"];
         let not_a_number = || format!("{} is not a number", quoted(cell));
         let text = str::from_utf8(cell)
             .map_err(|_| not_a_number())?
             .trim()
             .trim_start_matches('\'')
             .trim_matches('"');
-        if NOTHING.iter().any(|word| word.eq_ignore_ascii_case(text)) {
+        if says_nothing(text) {
             return Ok(f64::NAN);
         }
         let mark = text.bytes().rfind(|byte| matches!(byte, b'.' | b','));
@@ -93,4 +92,16 @@ impl Numbers {
 pub(super) fn whole_number(text: &str) -> Option<u64> {
     let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
     whole.trim_start_matches('\'').parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
+}
+
+/// Whether a cell is empty, or says that it has no value.
+pub(super) fn says_nothing(text: &str) -> bool {
+    let words = ["", "-", "na", "n/a", "#n/a", "<na>", "nan", "-nan", "null", "none"];
+    words.iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// The last number in an image's name, before its extension.
+pub(super) fn last_number(image: &str) -> Option<u64> {
+    let stem = image.rsplit_once('.').map_or(image, |(stem, _)| stem);
+    stem.rsplit(|c: char| !c.is_ascii_digit()).find(|digits| !digits.is_empty())?.parse().ok()
 }

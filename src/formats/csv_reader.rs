@@ -1,5 +1,6 @@
 //! Rows as a spreadsheet saves them, for tables and for `labels.csv`.
 
+use std::collections::VecDeque;
 use std::io::{self, Read};
 
 use super::cells::{heading, time_unit};
@@ -22,6 +23,7 @@ pub(super) struct CsvReader {
     record: csv::ByteRecord,
     unquoted: Vec<u8>,
     had_quotes: bool,
+    above: VecDeque<Vec<u8>>,
     /// What stands between cells in the file.
     pub separator: u8,
     /// The header's cells, as [`heading`] spells them.
@@ -73,33 +75,67 @@ fn headings(line: &[u8], separator: u8) -> Vec<String> {
 }
 
 impl CsvReader {
+    /// How many of the lines above the header are kept, as they may be part of it.
+    pub const ROWS_ABOVE: usize = 6;
+
     /// Finds the header, and with it the separator: the first line whose headings pass the test.
-    pub fn open(mut lines: Lines, is_header: impl Fn(&[String]) -> bool) -> Result<Option<Self>, Fault> {
+    ///
+    /// The test is also given the separator, and whether the line is the first that is no comment.
+    pub fn open(
+        mut lines: Lines,
+        separators: &[u8],
+        is_header: impl Fn(&[String], u8, bool) -> bool,
+    ) -> Result<Option<Self>, Fault> {
+        let (mut above, mut is_first) = (VecDeque::new(), true);
         for _ in 0..TITLE_LINES {
             if !lines.advance_to_text()? {
                 break;
             }
             let line = lines.line();
-            let splits =
-                SEPARATORS.into_iter().filter(|&separator| separator == b',' || line.contains(&separator));
-            let headers = splits.filter_map(|separator| {
-                let headings = headings(line, separator);
-                is_header(&headings).then_some((separator, headings))
+            let in_use = |&&separator: &&u8| match separator {
+                b',' => true,
+                b' ' => !line.iter().any(|byte| SEPARATORS.contains(byte)),
+                _ => line.contains(&separator),
+            };
+            let headers = separators.iter().filter(in_use).filter_map(|&separator| {
+                // NumPy writes a header as a comment.
+                let headings = headings(line.strip_prefix(b"# ").unwrap_or(line), separator);
+                is_header(&headings, separator, is_first && !lines.is_comment())
+                    .then_some((separator, headings))
             });
             if let Some((separator, headings)) = headers.max_by_key(|(_, headings)| headings.len()) {
                 let csv = dialect(separator).from_reader(LineSource { lines, at: 0, given: 0 });
-                let record = csv::ByteRecord::new();
+                let (record, unquoted) = (csv::ByteRecord::new(), Vec::new());
                 return Ok(Some(Self {
                     csv,
                     record,
-                    unquoted: Vec::new(),
+                    unquoted,
                     had_quotes: false,
+                    above,
                     separator,
                     headings,
                 }));
             }
+            is_first &= lines.is_comment();
+            if above.len() == Self::ROWS_ABOVE {
+                above.pop_front();
+            }
+            above.push_back(line.to_vec());
         }
         Ok(None)
+    }
+
+    /// The last lines above the header, from the top, as headings. They are given once.
+    pub fn rows_above(&mut self) -> Vec<Vec<String>> {
+        let row = |line: Vec<u8>| {
+            Some(headings(&line, self.separator)).filter(|row| row.len() <= 2 * self.headings.len())
+        };
+        std::mem::take(&mut self.above).into_iter().filter_map(row).collect()
+    }
+
+    /// Makes the next [`advance`](Self::advance) read this line again.
+    pub fn repeat(&mut self) {
+        self.csv.get_mut().lines.repeat();
     }
 
     /// Moves to the next row that is neither empty nor a comment.

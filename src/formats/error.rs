@@ -11,6 +11,7 @@ pub struct ReadError {
     line: Option<u64>,
     cause: String,
     fatal: bool,
+    empty: bool,
 }
 
 impl ReadError {
@@ -22,6 +23,11 @@ impl ReadError {
     /// Whether reading ends here. If not, only one line is lost.
     pub fn is_fatal(&self) -> bool {
         self.fatal
+    }
+
+    /// Whether all that is wrong is that the file holds no frames.
+    pub(super) fn is_empty(&self) -> bool {
+        self.empty
     }
 
     /// The line, counted from 1, if the fault has one.
@@ -45,12 +51,18 @@ pub(super) struct Fault {
     pub line: Option<u64>,
     pub cause: String,
     pub fatal: bool,
+    pub empty: bool,
 }
 
 impl Fault {
     /// Reading cannot go on.
     pub fn fatal(cause: impl Display) -> Self {
-        Self { line: None, cause: cause.to_string(), fatal: true }
+        Self { line: None, cause: cause.to_string(), fatal: true, empty: false }
+    }
+
+    /// The file holds no frames.
+    pub fn empty(cause: &str) -> Self {
+        Self { empty: true, ..Self::fatal(cause) }
     }
 
     /// One frame is lost.
@@ -63,7 +75,13 @@ impl Fault {
     }
 
     pub fn in_file(self, path: &Path) -> ReadError {
-        ReadError { path: path.to_owned(), line: self.line, cause: self.cause, fatal: self.fatal }
+        ReadError {
+            path: path.to_owned(),
+            line: self.line,
+            cause: self.cause,
+            fatal: self.fatal,
+            empty: self.empty,
+        }
     }
 }
 

@@ -2,6 +2,36 @@
 
 use std::path::Path;
 
+use infer::MatcherType;
+
+/// What to tell someone who gave a video.
+pub(super) const VIDEO: &str =
+    "it is a video, and not skeletons: run a pose estimator such as MediaPipe or OpenPose on it first";
+
+/// What a file that begins with these bytes is, if it is of a kind that is often given in error.
+pub(super) fn foreign_kind(start: &[u8]) -> Option<&'static str> {
+    // Some signatures are only letters, with which a table could begin.
+    let is_binary = start.iter().take(512).any(|&byte| byte < b'\t');
+    if !is_binary || encoding_rs::Encoding::for_bom(start).is_some() {
+        return None;
+    }
+    Some(match (start, infer::get(start).map(|kind| kind.matcher_type())) {
+        ([b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..], _) => {
+            "it is a workbook or an archive, such as .xlsx or .npz: save it as CSV, or unpack it"
+        }
+        ([0x80, 2..=5, ..], _) => {
+            "it is a Python pickle, which is never loaded: save it as CSV, JSON or .npy"
+        }
+        ([0x89, b'H', b'D', b'F', ..], _) => "it is an HDF5 file: export it as CSV",
+        _ if start.starts_with(b"GRAMLINE") => "it is a gramline model",
+        (_, Some(MatcherType::Video)) => VIDEO,
+        (_, Some(MatcherType::Image)) => {
+            "it is an image, and not skeletons: run a pose estimator on it first"
+        }
+        _ => return None,
+    })
+}
+
 /// A file's own name, or nothing if that is not Unicode.
 pub(super) fn name(file: &Path) -> &str {
     file.file_name().and_then(|name| name.to_str()).unwrap_or_default()

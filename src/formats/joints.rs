@@ -47,20 +47,29 @@ impl RawFormat {
     }
 }
 
-/// Removes joints that were written as zeros because they were not seen.
+/// Removes joints that were put at 0, 0 or at -1, -1 because they were not seen, whatever their confidence.
 ///
 /// A body may have been centred on its first joint or its trunk, so one such joint may stay.
-pub(super) fn drop_zeros(joints: &mut [Option<Joint>], layout: &Layout) {
-    let zero = |joint: &Option<Joint>| {
-        joint.is_some_and(|joint| {
-            let at = joint.position;
-            at.x == 0.0 && at.y == 0.0 && at.z == 0.0 && joint.confidence.is_none_or(|sure| sure <= 0.0)
+pub(super) fn drop_placeholders(joints: &mut [Option<Joint>], layout: &Layout) {
+    let parked = |joint: &Option<Joint>| {
+        joint.is_some_and(|Joint { position: at, .. }| {
+            at.x == at.y && (at.x == 0.0 || at.x == -1.0) && (at.z == 0.0 || at.z == at.x)
         })
     };
-    let Some(first) = joints.iter().position(zero) else { return };
+    let Some(first) = joints.iter().position(parked) else { return };
     let name = layout.joints()[first].as_str();
     let centre = first == 0 || matches!(name, "pelvis" | "neck") || name.starts_with("spine");
-    if !centre || joints[first + 1..].iter().any(zero) {
-        joints.iter_mut().filter(|joint| zero(joint)).for_each(|joint| *joint = None);
+    let at_origin = joints[first].is_some_and(|joint| joint.position.x == 0.0);
+    if !(centre && at_origin) || joints[first + 1..].iter().any(parked) || is_far_from_origin(joints) {
+        joints.iter_mut().filter(|joint| parked(joint)).for_each(|joint| *joint = None);
     }
+}
+
+/// Whether the rest of a whole body lies further from the origin than it reaches across.
+fn is_far_from_origin(joints: &[Option<Joint>]) -> bool {
+    const WHOLE_BODY: usize = 12;
+    let others = || joints.iter().flatten().map(|joint| joint.position).filter(|at| *at != Point::zeros());
+    let bounds = others().map(|at| (at, at)).reduce(|(low, high), (at, _)| (low.inf(&at), high.sup(&at)));
+    let across = bounds.map_or(0.0, |(low, high)| (high - low).amax());
+    others().count() >= WHOLE_BODY && others().all(|at| at.norm() > across)
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE};
 
 use super::cells::{Numbers, split_unit};
-use super::csv_reader::CsvReader;
+use super::csv_reader::{CsvReader, SEPARATORS};
 use super::dataset::labels_in;
 use super::error::{Fault, quoted};
 use super::lines::{Lines, text};
@@ -58,7 +58,7 @@ pub(super) struct Style {
 }
 
 fn open(bytes: impl Read + Send + 'static) -> Result<Option<CsvReader>, Fault> {
-    CsvReader::open(Lines::new(text(bytes)?), |headings| {
+    CsvReader::open(Lines::new(text(bytes)?), &SEPARATORS, |headings, _, _| {
         let has = |column| headings.iter().any(|heading| Column::of(heading) == column);
         // A title may be the one word "Recordings".
         has(Column::Recording) && (has(Column::Label) || has(Column::Subject) || headings == ["recording"])

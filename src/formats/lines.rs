@@ -6,25 +6,46 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use super::error::Fault;
+use super::file_kinds::foreign_kind;
 use super::limits;
 
-/// Buffered text.
-pub(super) type Text = BufReader<Box<dyn Read + Send>>;
+/// Buffered bytes.
+pub(super) type Bytes = BufReader<Box<dyn Read + Send>>;
+/// The same, if they are text.
+pub(super) type Text = Bytes;
 
 const BUFFER_BYTES: usize = 64 << 10;
+const START_BYTES: usize = 16 << 10;
 
-/// The text in some bytes, which may be gzipped and may begin with a byte order mark.
+/// A file's contents, which may be gzipped. A video or the like is refused as that.
+pub(super) fn unpacked(bytes: impl Read + Send + 'static) -> io::Result<Bytes> {
+    let buffered = |bytes: Box<dyn Read + Send>| BufReader::with_capacity(BUFFER_BYTES / 2, bytes);
+    let mut bytes = buffered(Box::new(bytes));
+    if let [0x1f] | [0x1f, 0x8b, ..] = bytes.fill_buf()? {
+        bytes = buffered(Box::new(MultiGzDecoder::new(bytes)));
+    }
+    match foreign_kind(bytes.fill_buf()?) {
+        Some(kind) => Err(io::Error::other(kind)),
+        None => Ok(bytes),
+    }
+}
+
+/// The text in some bytes, which may begin with a byte order mark.
+pub(super) fn decoded(bytes: Bytes) -> io::Result<Text> {
+    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    // The decoder's first read is only as long as a mark. Joined to the next, it shows the text's form.
+    let mut start = vec![0; START_BYTES];
+    let mut length = text.read(&mut start)?;
+    if (1..=3).contains(&length) {
+        length += text.read(&mut start[length..])?;
+    }
+    start.truncate(length);
+    Ok(BufReader::with_capacity(BUFFER_BYTES, Box::new(io::Cursor::new(start).chain(text))))
+}
+
+/// The text in a file's contents.
 pub(super) fn text(bytes: impl Read + Send + 'static) -> io::Result<Text> {
-    let mut bytes = BufReader::with_capacity(BUFFER_BYTES / 2, bytes);
-    let bytes: Box<dyn Read + Send> = match bytes.fill_buf()? {
-        [0x1f, ..] => Box::new(MultiGzDecoder::new(bytes)),
-        [b'P', b'K', 3, 4, ..] | [0xd0, 0xcf, 0x11, 0xe0, ..] => {
-            return Err(io::Error::other("it is a workbook or an archive: save it as CSV, or unpack it"));
-        }
-        _ => Box::new(bytes),
-    };
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-    Ok(BufReader::with_capacity(BUFFER_BYTES, Box::new(text)))
+    unpacked(bytes).and_then(decoded)
 }
 
 /// Reads lines that end in LF, CRLF or CR, and counts them.

@@ -15,6 +15,27 @@ pub(super) struct ClockTime {
     pub period: Option<f64>,
 }
 
+/// Keeps times rising when the clock passes midnight, or the hour if it shows only minutes and seconds.
+#[derive(Default)]
+pub(super) struct Rollover {
+    last: f64,
+    added: f64,
+}
+
+impl Rollover {
+    /// The longest pause that may span the clock's return to zero.
+    const PAUSE: f64 = 600.0;
+
+    pub fn seconds(&mut self, ClockTime { seconds, period }: ClockTime) -> f64 {
+        let last = std::mem::replace(&mut self.last, seconds);
+        if let Some(period) = period.filter(|period| (0.0..Self::PAUSE).contains(&(seconds + period - last)))
+        {
+            self.added += period;
+        }
+        seconds + self.added
+    }
+}
+
 /// Reads `1:02.5`, `09:00:58,25`, `9:00:58 PM`, `0 days 00:00:01` or `2026-03-01T09:00:58.25+01:00`.
 ///
 /// A time with no offset counts as UTC. A date such as `01/03/2026` is ambiguous, and is not used.

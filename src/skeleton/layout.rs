@@ -106,6 +106,12 @@ impl Layout {
         Ok(Self { name, joints, axes, min_confidence: MIN_CONFIDENCE, guesses_depth: false })
     }
 
+    /// A layout of other joints from the same kind of sensor: it keeps the axes and the confidence needed.
+    pub fn with_joints(&self, name: &str, joints: Vec<String>) -> Result<Self, LayoutError> {
+        let Self { name, joints, .. } = Self::new(name, joints, self.axes)?;
+        Ok(Self { name, joints, ..self.clone() })
+    }
+
     /// The built-in layout of this name.
     pub fn named(name: &str) -> Option<Arc<Self>> {
         BUILT_IN.iter().find(|layout| layout.name == name).cloned()
@@ -189,19 +195,6 @@ impl Layouts {
     /// Every layout, the built-in ones first.
     pub fn iter(&self) -> impl Iterator<Item = &Arc<Layout>> {
         self.known.iter()
-    }
-
-    /// The layout of a table with these joints.
-    ///
-    /// It is the known layout with the same set, whose order may differ: place each column by
-    /// [`Layout::index`]. Any other set gives a layout named `table`, with y down in 2D and up in 3D.
-    pub fn for_joints(&self, joints: &[String], dims: Dims) -> Result<Arc<Layout>, LayoutError> {
-        let axes = if dims == Dims::Two { Axes::YDown } else { Axes::YUp };
-        let table = Layout::new("table", joints.to_vec(), axes)?;
-        let same = |known: &&Arc<Layout>| {
-            known.joints.len() == joints.len() && joints.iter().all(|joint| known.index(joint).is_some())
-        };
-        Ok(self.iter().find(same).cloned().unwrap_or_else(|| Arc::new(table)))
     }
 }
 

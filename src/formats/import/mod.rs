@@ -13,6 +13,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::error::{Fault, quoted};
+use super::file_kinds::name as file_name;
 use super::joints::{Joints, joint};
 use super::{NewRow, ReadError, WriteError, append_rows, write_atomically, write_table};
 use crate::skeleton::{Body, Dims, Frame, Layout};
@@ -113,10 +114,6 @@ fn collect_files(folder: &Path, depth: usize, files: &mut Vec<PathBuf>) -> Resul
         }
     }
     Ok(())
-}
-
-fn file_name(path: &Path) -> &str {
-    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }
 
 /// The number in the part of a name that begins with `letter`, as the subject in `a01_s03_e02`.

@@ -2,21 +2,24 @@
 
 mod encode;
 mod framing;
+mod kinect_server;
 mod layout;
 mod payload;
+pub(super) mod saved;
 mod values;
 
 use std::sync::Arc;
 
 pub use encode::{Encoding, encode_frame};
 pub use framing::topic;
-pub(super) use payload::{Detection, Payload};
+pub(super) use payload::Payload;
 
 use self::framing::Syntax;
+use self::kinect_server::Rounds;
 use self::layout::LayoutField;
 use self::payload::Shape;
 use super::error::excerpt;
-use super::joints::drop_zeros;
+use super::joints::drop_placeholders;
 use super::{OptionsError, RawFormat, ReadOptions, limits};
 use crate::skeleton::{Body, Dims, Frame, Layout, Layouts, TimeUnit};
 
@@ -75,6 +78,7 @@ pub struct Decoder {
     layout: Arc<Layout>,
     dims: Dims,
     stream: Option<Arc<str>>,
+    rounds: Rounds,
 }
 
 impl Decoder {
@@ -90,12 +94,14 @@ impl Decoder {
             unit: options.time_unit.unwrap_or_default(),
             dims: options.raw.map_or(Dims::Two, RawFormat::dims),
             stream: None,
+            rounds: Rounds::default(),
         })
     }
 
     /// Decodes a message, given as its ZeroMQ parts. A frame with no time gets `arrival`.
     ///
-    /// A message that is in order but holds no skeletons, as kinect_2_server's `face`, gives `None`.
+    /// A message that is in order but completes no frame gives `None`: kinect_2_server's `face`, or
+    /// all but one of its messages about the same instant.
     pub fn decode(
         &mut self,
         parts: &[impl AsRef<[u8]>],
@@ -122,12 +128,20 @@ impl Decoder {
         if topic == Some("face") && payload.is_faces() {
             return Ok(None);
         }
-        self.resolve(payload, topic, arrival).map(Some)
+        let is_kinect = payload.shape == Shape::Kinect;
+        let mut message = self.resolve(payload, topic, arrival)?;
+        if is_kinect {
+            let Some(people) = self.rounds.complete(&message.stream, message.frame.people) else {
+                return Ok(None);
+            };
+            message.frame.people = people;
+        }
+        Ok(Some(message))
     }
 
-    /// The layouts that it knows.
-    pub(super) fn layouts(&self) -> &Layouts {
-        &self.layouts
+    /// The layouts that it knows, and the one that the settings name.
+    pub(super) fn layouts(&self) -> (Layouts, Option<Arc<Layout>>) {
+        (self.layouts.clone(), self.declared.clone())
     }
 
     /// Finds the payload's layout, and checks its people against it.
@@ -161,7 +175,7 @@ impl Decoder {
                     "a person has {found} joints, but {name} has {count}"
                 )));
             }
-            drop_zeros(joints, &layout);
+            drop_placeholders(joints, &layout);
         }
         let stream = stream.as_deref().filter(|name| !name.is_empty()).or(topic).map(|name| self.share(name));
         self.layout.clone_from(&layout);

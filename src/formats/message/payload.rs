@@ -8,10 +8,11 @@ use serde::de::{self, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::DecodeError;
 use super::layout::{LayoutField, LayoutVisitor};
+use super::saved::Detection;
 use super::values::{
     Any, Confidences, FlatJoints, Id, Name, NestedJoints, Number, OneJoint, USUAL_JOINTS, agree, push,
 };
-use crate::formats::joints::{Joints, joint};
+use crate::formats::joints::joint;
 use crate::formats::{RawFormat, limits};
 use crate::skeleton::{Body, Dims, PersonId};
 
@@ -137,7 +138,7 @@ impl<'a> Payload<'a> {
 }
 
 /// Puts quotes round the `NaN` and `Infinity` that Python writes and JSON forbids, if there are any.
-fn quote_non_finite(text: &str) -> Option<String> {
+pub(super) fn quote_non_finite(text: &str) -> Option<String> {
     let bytes = text.as_bytes();
     let (mut quoted, mut copied, mut at, mut in_string) = (String::new(), 0, 0, false);
     while let Some(&byte) = bytes.get(at) {
@@ -357,21 +358,4 @@ impl<'de> Visitor<'de> for Numbered<'_, 'de> {
         agree(&mut self.payload.dims, Dims::Three)?;
         self.payload.add(Shape::Kinect, Body { id: Some(PersonId::Number(self.number)), joints })
     }
-}
-
-/// One entry of AlphaPose's results: a person in an image.
-#[derive(Deserialize)]
-pub(in crate::formats) struct Detection {
-    #[serde(deserialize_with = "image_name")]
-    pub image_id: String,
-    #[serde(deserialize_with = "keypoints")]
-    keypoints: Joints,
-}
-
-fn image_name<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
-    Name::deserialize(deserializer).map(|name| name.0.into_owned())
-}
-
-fn keypoints<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Joints, D::Error> {
-    deserializer.deserialize_seq(FlatJoints(RawFormat::Xyc))
 }

@@ -35,7 +35,7 @@ pub(super) fn push<T, E: de::Error>(list: &mut Vec<T>, item: T, limit: usize, wh
 }
 
 /// A number, perhaps in quotes as .NET writes `"NaN"`. `null` is NaN.
-pub(super) struct Number(pub f64);
+pub(in crate::formats) struct Number(pub f64);
 
 impl<'de> Deserialize<'de> for Number {
     #[inline]

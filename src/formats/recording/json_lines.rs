@@ -3,18 +3,18 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::{FrameCounts, Reader};
+use super::Reader;
+use super::timing::FrameCounts;
 use crate::formats::error::Fault;
+use crate::formats::file_kinds::has_ending;
 use crate::formats::lines::Lines;
 use crate::formats::{DecodeError, Decoder, Message, limits};
 
 /// Whether a file with this first line and name is JSON Lines.
 pub(super) fn begins(line: &[u8], name: &Path) -> bool {
-    let name = name.to_string_lossy().to_lowercase();
-    let name = name.strip_suffix(".gz").unwrap_or(&name);
     line.trim_ascii_start().starts_with(b"{")
         || (memchr::memmem::find(line, b" {\"").is_some() && line.trim_ascii_end().ends_with(b"}"))
-        || [".jsonl", ".ndjson", ".json"].iter().any(|ending| name.ends_with(ending))
+        || has_ending(name, &[".jsonl", ".ndjson", ".json"])
 }
 
 pub(super) struct JsonLines {

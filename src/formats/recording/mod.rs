@@ -1,24 +1,34 @@
 //! Recordings in any form, read a frame at a time.
 
-mod columns;
+mod axes;
+mod joint_names;
 mod json_lines;
 mod json_list;
+mod json_scan;
+mod lookahead;
+mod npy;
+mod ntu;
 mod openpose;
+mod predictions;
 mod table;
+mod timing;
 mod writer;
 
-use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 pub use writer::{RecordingWriter, write_table};
 
+use self::axes::Orientation;
+use self::joint_names::JointNames;
+use self::lookahead::Lookahead;
+use self::timing::{UnitCheck, are_rounded};
 use super::error::{Fault, quoted};
-use super::lines::{Lines, text};
+use super::file_kinds::{VIDEO, is_video};
+use super::lines::{Lines, decoded, unpacked};
 use super::{Decoder, Message, ReadError, ReadOptions};
-use crate::skeleton::{Frame, TimeUnit};
+use crate::skeleton::Frame;
 
 /// One form of recording.
 trait Reader: Send {
@@ -30,43 +40,92 @@ trait Reader: Send {
         None
     }
 
-    /// Whether a time that rises by exactly one is likelier a frame number than seconds.
-    fn may_number_frames(&self) -> bool {
+    /// Whether it is a table, whose times may be rounded or be frame numbers.
+    fn is_table(&self) -> bool {
+        false
+    }
+
+    /// Whether nothing but the bodies says which way is up.
+    fn lacks_axes(&self) -> bool {
         false
     }
 }
 
-/// The frames of a recording, in the order in which they are stored. Memory does not grow with its length.
+/// The reader for a file's contents. A `live` one is a pipe, whose next frame may be long in coming.
+fn reader_for(
+    bytes: impl Read + Send + 'static,
+    name: &Path,
+    options: &ReadOptions,
+    decoder: Decoder,
+    live: bool,
+) -> Result<Box<dyn Reader>, Fault> {
+    let (layouts, declared) = decoder.layouts();
+    let names = JointNames { layouts, declared, raw: options.raw };
+    let mut bytes = unpacked(bytes)?;
+    if bytes.fill_buf()?.starts_with(npy::MAGIC) {
+        return Ok(Box::new(npy::Npy::new(bytes, &names)?));
+    }
+    let mut text = decoded(bytes)?;
+    if json_scan::begins(text.fill_buf()?) {
+        return Ok(Box::new(json_list::JsonList::new(text, decoder, names)?));
+    }
+    if ntu::begins(text.fill_buf()?) {
+        return Ok(Box::new(ntu::Ntu::new(Lines::new(text), options.fps.is_some())?));
+    }
+    let mut lines = Lines::new(text);
+    let empty = !lines.advance_to_text()?;
+    match (empty, live) {
+        (true, false) => return Err(Fault::empty("the file is empty")),
+        (true, true) => {}
+        (false, _) => lines.repeat(),
+    }
+    if empty || json_lines::begins(lines.line(), name) {
+        return Ok(Box::new(json_lines::JsonLines::new(lines, decoder, name)));
+    }
+    Ok(Box::new(table::Table::new(lines, names, options, live, name)?))
+}
+
+/// The frames of a recording, in the order in which they are stored. Memory is bounded, whatever its length.
 ///
 /// An item that is an error either [ends the recording](ReadError::is_fatal) or stands for one bad frame.
 pub struct Recording {
     path: PathBuf,
     /// `None` after the end.
-    reader: Option<Box<dyn Reader>>,
+    reader: Option<Lookahead>,
+    live: bool,
     fps: Option<f64>,
     unit: UnitCheck,
+    /// The first time, if the times are too coarse to use.
+    rounded_start: Option<f64>,
+    orientation: Option<Orientation>,
     /// The first bad frame, as long as there has been no good one.
     only_faults: Option<Fault>,
-    any_frame: bool,
+    frames: u64,
 }
 
 impl Recording {
-    /// Opens JSON Lines, a folder of OpenPose files, AlphaPose's results or a table. `-` is standard input.
+    /// How many joints are looked at to see which way is up, and how many frames in a pipe.
+    const SAMPLE_JOINTS: usize = 4096;
+    const SAMPLE_LIVE: usize = 4;
+
+    /// Opens a file of any form, or a folder of OpenPose's files. `-` is standard input.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, ReadError> {
         if path == Path::new("-") {
-            return Self::from_reader(io::stdin(), Path::new("standard input"), options);
+            return Self::of_bytes(io::stdin(), Path::new("standard input"), options, true);
         }
         if !path.is_dir() {
-            return Self::from_reader(
-                File::open(path).map_err(|error| ReadError::new(path, error))?,
-                path,
-                options,
-            );
+            let file = File::open(path).map_err(|error| ReadError::new(path, error))?;
+            let opened = Self::of_bytes(file, path, options, !path.is_file());
+            return opened.map_err(|error| {
+                if is_video(path) && !error.is_empty() { ReadError::new(path, VIDEO) } else { error }
+            });
         }
         let files = openpose::files_in(path).map_err(|fault| fault.in_file(path))?;
         match files.as_slice() {
             [only] => Self::open(only, options),
-            _ => Self::new(path, options, |decoder| Ok(Box::new(openpose::Folder::new(files, decoder)?))),
+            _ => Self::new(path, options, false, |decoder| {
+                Ok(Box::new(openpose::Folder::new(files, decoder)?))
+            }),
         }
     }
 
@@ -76,68 +135,83 @@ impl Recording {
         name: &Path,
         options: &ReadOptions,
     ) -> Result<Self, ReadError> {
-        Self::new(name, options, |decoder| {
-            let mut text = text(bytes)?;
-            if json_list::begins(text.fill_buf()?) {
-                return Ok(Box::new(json_list::JsonList::new(text, decoder)));
-            }
-            let mut lines = Lines::new(text);
-            let empty = !lines.advance_to_text()?;
-            if !empty {
-                lines.repeat();
-            }
-            if empty || json_lines::begins(lines.line(), name) {
-                return Ok(Box::new(json_lines::JsonLines::new(lines, decoder, name)));
-            }
-            Ok(Box::new(table::Table::new(
-                lines,
-                decoder.layouts(),
-                options.time_unit.unwrap_or_default(),
-                name,
-            )?))
-        })
+        Self::of_bytes(bytes, name, options, false)
+    }
+
+    fn of_bytes(
+        bytes: impl Read + Send + 'static,
+        name: &Path,
+        options: &ReadOptions,
+        live: bool,
+    ) -> Result<Self, ReadError> {
+        Self::new(name, options, live, |decoder| reader_for(bytes, name, options, decoder, live))
     }
 
     fn new(
         path: &Path,
         options: &ReadOptions,
+        live: bool,
         reader: impl FnOnce(Decoder) -> Result<Box<dyn Reader>, Fault>,
     ) -> Result<Self, ReadError> {
         let decoder = Decoder::new(&ReadOptions { raw: None, ..options.clone() })
             .map_err(|error| ReadError::new(path, error))?;
         let reader = reader(decoder).map_err(|fault| Fault { fatal: true, ..fault }.in_file(path))?;
-        let unit = UnitCheck {
-            frame_numbers: reader.may_number_frames(),
-            scaled: options.time_unit.is_some(),
-            settled: options.time_unit == Some(TimeUnit::Seconds),
-            ..UnitCheck::default()
-        };
         Ok(Self {
             path: path.to_owned(),
-            reader: Some(reader),
+            live,
             fps: options.fps,
-            unit,
+            unit: UnitCheck::new(options.time_unit, reader.is_table()),
+            reader: Some(Lookahead::new(reader)),
+            rounded_start: None,
+            orientation: None,
             only_faults: None,
-            any_frame: false,
+            frames: 0,
         })
     }
 
     fn read(&mut self) -> Result<Option<Message>, Fault> {
-        let Some(reader) = &mut self.reader else { return Ok(None) };
-        let Some(mut message) = reader.next()? else {
-            return self.only_faults.take().map_or(Ok(None), |fault| Err(Fault { fatal: true, ..fault }));
-        };
-        if message.timed {
-            self.unit.see(&message)?;
-        } else {
-            let untimed = || Fault {
-                line: reader.line(),
-                ..Fault::fatal("the frames have no times: give their rate with --fps")
+        let Some(source) = &mut self.reader else { return Ok(None) };
+        let Some(mut message) = source.next()? else {
+            return match self.only_faults.take() {
+                Some(fault) => Err(Fault { fatal: true, ..fault }),
+                None if self.frames == 0 && !self.live => {
+                    Err(Fault::empty("the recording is empty: it has no frames"))
+                }
+                None => Ok(None),
             };
-            let fps = self.fps.ok_or_else(untimed)?;
-            message.frame.t /= fps;
+        };
+        let frame = &mut message.frame;
+        if source.reader.lacks_axes() && (self.orientation.is_some() || !frame.people.is_empty()) {
+            let orientation = self.orientation.get_or_insert_with(|| {
+                let count = match (Orientation::needs_sample(frame), self.live) {
+                    (false, _) => 0,
+                    (true, true) => Self::SAMPLE_LIVE,
+                    (true, false) => Self::SAMPLE_JOINTS / frame.layout.joints().len(),
+                };
+                let sample = source.sample(count).filter(|frame| !frame.people.is_empty());
+                Orientation::of(&sample.chain([&*frame]).collect::<Vec<_>>())
+            });
+            orientation.apply(frame);
         }
-        (self.any_frame, self.only_faults) = (true, None);
+
+        if self.frames == 0 && message.timed && source.reader.is_table() && are_rounded(frame.t, source) {
+            self.rounded_start = Some(frame.t);
+        }
+        let rate = |lack: &str| {
+            let fault = || Fault {
+                line: source.reader.line(),
+                ..Fault::fatal(format!("{lack}: give their rate with --fps"))
+            };
+            self.fps.ok_or_else(fault)
+        };
+        match self.rounded_start {
+            Some(start) => {
+                frame.t = start + self.frames as f64 / rate("the frames' times are rounded to seconds")?
+            }
+            None if message.timed => self.unit.see(&message)?,
+            None => frame.t /= rate("the frames have no times")?,
+        }
+        (self.frames, self.only_faults) = (self.frames + 1, None);
         Ok(Some(message))
     }
 }
@@ -149,91 +223,25 @@ impl Iterator for Recording {
         let item = self.read().transpose();
         match &item {
             None | Some(Err(Fault { fatal: true, .. })) => self.reader = None,
-            Some(Err(fault)) if !self.any_frame => _ = self.only_faults.get_or_insert_with(|| fault.clone()),
+            Some(Err(fault)) if self.frames == 0 => _ = self.only_faults.get_or_insert_with(|| fault.clone()),
             Some(_) => {}
         }
         item.map(|item| item.map_err(|fault| fault.in_file(&self.path)))
     }
 }
 
-/// Numbers the frames of each stream that has no times.
-#[derive(Default)]
-struct FrameCounts {
-    counts: HashMap<Option<Arc<str>>, u32>,
-    /// The last stream that did have a time.
-    timed: Option<Option<Arc<str>>>,
-}
-
-impl FrameCounts {
-    const STREAMS: usize = 10_000;
-
-    fn number(&mut self, mut message: Message) -> Result<Message, Fault> {
-        if message.timed {
-            self.timed = Some(message.stream.clone());
-            return Ok(message);
-        }
-        if self.timed.as_ref() == Some(&message.stream) {
-            return Err(Fault::passing("the frame has no `t`, unlike those before it"));
-        }
-        if self.counts.len() > Self::STREAMS {
-            return Err(Fault::fatal(format!("more than {} streams have no times", Self::STREAMS)));
-        }
-        let count = self.counts.entry(message.stream.clone()).or_default();
-        message.frame.t = f64::from(*count);
-        *count = count.saturating_add(1);
-        Ok(message)
-    }
-}
-
-/// Watches the first steps of the first stream's clock, until one is a camera's step in seconds.
-#[derive(Default)]
-struct UnitCheck {
-    frame_numbers: bool,
-    /// Whether `--time-unit` was given, and so may have shrunk times that were seconds.
-    scaled: bool,
-    last: Option<(Option<Arc<str>>, f64)>,
-    odd_steps: u32,
-    settled: bool,
-}
-
-impl UnitCheck {
-    /// So many odd steps and no other are a wrong unit, and not a pause.
-    const ODD_STEPS: u32 = 4;
-    const LONGEST: f64 = 2.5;
-    const SHORTEST: f64 = 5e-4;
-
-    fn see(&mut self, message: &Message) -> Result<(), Fault> {
-        if self.settled {
-            return Ok(());
-        }
-        let t = message.frame.t;
-        let (stream, last) = self.last.get_or_insert_with(|| (message.stream.clone(), t));
-        if *stream != message.stream {
-            return Ok(());
-        }
-        let step = t - std::mem::replace(last, t);
-        let advice = match step {
-            ..=0.0 => return Ok(()),
-            ..Self::SHORTEST if self.scaled => "is --time-unit right for this file?",
-            1.0 if self.frame_numbers => "if these are frame numbers, head the column `frame` and give --fps",
-            ..Self::LONGEST => {
-                self.settled = true;
-                return Ok(());
-            }
-            ..2e3 => "if they are milliseconds, give --time-unit ms",
-            ..2e6 => "if they are microseconds, give --time-unit us",
-            _ => "if they are nanoseconds, give --time-unit ns",
-        };
-        self.odd_steps += 1;
-        if self.odd_steps < Self::ODD_STEPS {
-            return Ok(());
-        }
-        Err(Fault::fatal(format!("the times put the frames {} s apart: {advice}", step as f32)))
-    }
-}
-
-/// All the frames of a recording of one stream. Any bad frame is an error.
+/// All the frames of a recording of one stream. Any bad frame is an error; an empty file is warned of.
 pub fn read_frames(path: &Path, options: &ReadOptions) -> Result<Vec<Frame>, ReadError> {
+    match read_stream(path, options) {
+        Err(error) if error.is_empty() => {
+            log::warn!("{error}");
+            Ok(Vec::new())
+        }
+        result => result,
+    }
+}
+
+fn read_stream(path: &Path, options: &ReadOptions) -> Result<Vec<Frame>, ReadError> {
     let (mut frames, mut first) = (Vec::new(), None);
     for message in Recording::open(path, options)? {
         let Message { stream, frame, .. } = message?;

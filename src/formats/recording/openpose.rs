@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::Reader;
 use crate::formats::error::{Fault, quoted};
+use crate::formats::file_kinds::{has_ending, is_recording, name};
 use crate::formats::lines::text;
 use crate::formats::{Decoder, Message, limits};
 
@@ -16,14 +17,11 @@ use crate::formats::{Decoder, Message, limits};
 pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Fault> {
     let mut files: Vec<_> = folder.read_dir()?.map_ok(|entry| entry.path()).try_collect()?;
     files.retain(|file| !name(file).starts_with('.'));
-    let named = |file: &PathBuf, ending: &str| name(file).to_lowercase().ends_with(ending);
+    let named = |file: &PathBuf, ending: &str| has_ending(file, &[ending]);
     let Some(ending) =
         ["_keypoints.json", ".json"].into_iter().find(|ending| files.iter().any(|file| named(file, ending)))
     else {
-        let example = files
-            .iter()
-            .filter(|file| [".csv", ".gz", ".jsonl"].iter().any(|ending| named(file, ending)))
-            .min();
+        let example = files.iter().filter(|file| is_recording(file)).min();
         let example = example.map(|file| format!(", such as {}", quoted(name(file)))).unwrap_or_default();
         return Err(Fault::fatal(format!(
             "the folder has neither OpenPose's JSON files nor a labels.csv: name one recording in it{example}"
@@ -34,13 +32,9 @@ pub(super) fn files_in(folder: &Path) -> Result<Vec<PathBuf>, Fault> {
     Ok(files)
 }
 
-fn name(file: &Path) -> &str {
-    file.file_name().and_then(|name| name.to_str()).unwrap_or_default()
-}
-
 /// The video and the frame number in a name such as `video_000000000042_keypoints.json`.
 fn video_frame(file: &Path) -> Option<(&str, u64)> {
-    let stem = name(file).strip_suffix("_keypoints.json")?;
+    let (stem, _) = name(file).rsplit_once('_').filter(|_| has_ending(file, &["_keypoints.json"]))?;
     let (video, digits) = stem.rsplit_once('_').unwrap_or(("", stem));
     Some((video, digits.parse().ok().filter(|_| digits.len() == 12)?))
 }

@@ -215,7 +215,46 @@ fn zeros_are_missing_joints_unless_the_body_is_centred_on_one() {
     assert_eq!(seen(r#"{"joints": [[1, 2], [0, 0]]}"#), [true, false]);
     assert_eq!(seen(r#"{"joints": [[0, 0], [0, 0]]}"#), [false, false]);
     assert_eq!(seen(r#"{"joints": [[0, 0], [1, 2]]}"#), [true, true]);
-    assert_eq!(seen(r#"{"joints": [[1, 2], [0, 0]], "confidence": [1, 1]}"#), [true, true]);
+    assert_eq!(seen(r#"{"joints": [[1, 2], [0, 0]], "confidence": [1, 1]}"#), [true, false]);
+    assert_eq!(seen(r#"{"joints": [[-1, -1], [1, 2]], "confidence": [1, 1]}"#), [false, true]);
+    assert_eq!(seen(r#"{"joints": [[0, 5], [-1, 0]]}"#), [true, true]);
+}
+
+#[test]
+fn a_nose_at_the_pictures_corner_is_missing_but_a_body_may_be_centred_on_it() {
+    for (offset, seen) in [(300, false), (0, true)] {
+        let mut joints: Vec<_> = (0..17).map(|index| [offset + index, offset + 2 * index]).collect();
+        joints[0] = [0, 0];
+        let message = json!({"layout": "coco-17", "people": [{"joints": joints, "confidence": ([0.3; 17])}]});
+        assert_eq!(position(&decode(message).unwrap().frame, "nose").is_some(), seen);
+    }
+}
+
+#[test]
+fn kinect_2_servers_messages_about_one_instant_are_one_frame() {
+    let mut decoder = Decoder::new(&ReadOptions::default()).unwrap();
+    // Each body is at the x of its id. The server gives every id so far the joints of the last.
+    let mut round = |topic: &str, ids: &[u64]| -> Vec<Vec<u64>> {
+        let frames = (1..=ids.len()).filter_map(|count| {
+            let joints = json!({"Head": {"Position": {"X": ids[count - 1], "Y": 1, "Z": 2}}});
+            let bodies: Vec<_> = ids[..count].iter().map(|id| format!("\"{id}\": {joints}")).collect();
+            decoder.decode(&[format!("{topic} {{{}}}", bodies.join(","))], 0.0).unwrap()
+        });
+        let id_of = |body: &gramline::skeleton::Body| {
+            let x = body.joints[3].unwrap().position.x as u64;
+            assert_eq!(body.id, Some(PersonId::Number(x)));
+            x
+        };
+        frames.map(|message| message.frame.people.iter().map(id_of).collect()).collect()
+    };
+    assert_eq!(round("a", &[9, 4]), [[9]]);
+    assert_eq!(round("a", &[9, 4]), [[9, 4]]);
+    assert_eq!(round("b", &[5]), [[5]]);
+    assert_eq!(round("a", &[9, 4, 7]), [[9, 4]]);
+    assert_eq!(round("a", &[9, 4, 7]), [[9, 4, 7]]);
+    assert!(round("a", &[4]).is_empty(), "the others might yet have come");
+    assert_eq!(round("a", &[4]), [[4]]);
+    assert_eq!(round("a", &[4]), [[4]]);
 }
 
 #[test]

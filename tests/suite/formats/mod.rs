@@ -1,12 +1,15 @@
 //! Messages, events, recordings, data sets and model files.
 
+mod arrays;
 mod datasets;
 mod events;
 mod import;
 mod messages;
 mod model_file;
+mod predictions;
 mod properties;
 mod recordings;
+mod table_shapes;
 mod tables;
 mod writers;
 
@@ -35,6 +38,11 @@ fn position(frame: &Frame, joint: &str) -> Option<[f32; 3]> {
 
 fn at_fps(fps: f64) -> ReadOptions {
     ReadOptions { fps: Some(fps), ..ReadOptions::default() }
+}
+
+/// Ten frames a second of this layout.
+fn in_layout(layout: &str) -> ReadOptions {
+    ReadOptions { layout: Some(layout.into()), ..at_fps(10.0) }
 }
 
 /// Every item of a recording with these contents.

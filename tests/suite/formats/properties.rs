@@ -13,7 +13,8 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
-use super::{at_fps, frame, frames, items};
+use super::arrays::npy;
+use super::{at_fps, frame, frames, in_layout, items};
 use crate::support::seeded;
 
 fn any_frame() -> impl Strategy<Value = Frame> {
@@ -82,8 +83,18 @@ fn files() -> Vec<Vec<u8>> {
         "recording,subject,label,start,end\na.csv,'1,\"wave\",0.5,1\nb.csv,,,,\n",
         "{\n\"11\": [1, 2]\n}\n{\"people\": []}\n",
         &format!("[{entry}, {}]", entry.replace("1.jpg", "2.jpg")),
+        "frame,time,person,joint,x,y,score\n0,1:00.5,a,0,1,2,1\n0,1:00.5,b,16,1,2,5%\n1,2026-03-01T09:00:58Z,a,0,1,2,\n",
+        "scorer,n,n,n,n\nindividuals,a,a,b,b\nbodyparts,nose,nose,nose,nose\ncoords,x,y,x,y\n0,1,2,3,4\n",
+        ",neck,,,pelvis,,\nt,x,y,z,x,y,z\n0,1,2,9,1,2,3\n0,1,2,9,1,2,3\n",
+        "x0,y0,x16,y16\n1,2,3,4\n",
+        r#"{"meta_info": {"keypoint_id2name": {"0": "nose"}}, "instance_info": [{"frame_id": 1, "instances": [{"keypoints": [[1, 2]], "keypoint_scores": [1]}]}]}"#,
+        &format!(
+            r#"{{"frames": [{{"timestamp_usec": 5, "bodies": [{{"joint_positions": {:?}}}]}}]}}"#,
+            [[1; 3]; 32]
+        ),
+        &format!("1\n1\n7 0\n25\n{}", "1 2 3\n".repeat(25)),
     ];
-    texts.map(Vec::from).into()
+    texts.map(Vec::from).into_iter().chain([npy("<i2", false, &[2, 17, 2], &[1; 136])]).collect()
 }
 
 /// What the rest of the program takes for granted.
@@ -131,6 +142,31 @@ proptest! {
     }
 
     #[test]
+    fn rows_of_one_joint_give_the_same_frames_in_any_order(
+        order in Just((0..3).cartesian_product(0..2).cartesian_product(0..17).collect_vec()).prop_shuffle(),
+        xs in vec(1..1000, 3 * 2 * 17),
+    ) {
+        let x = |frame: usize, person: usize, joint: usize| xs[(frame * 2 + person) * 17 + joint];
+        let long = order.iter().map(|&((frame, person), joint)| format!("{frame},{person},{joint},{},5\n", x(frame, person, joint)));
+        let wide = (0..3).cartesian_product(0..2).map(|(frame, person)| {
+            format!("{frame},{person},{}\n", (0..17).map(|joint| format!("{},5", x(frame, person, joint))).join(","))
+        });
+        let headings = (1..=17).map(|joint| format!("x{joint},y{joint}")).join(",");
+        let mut long = frames(format!("frame,person,joint,x,y\n{}", long.format("")), &in_layout("coco-17")).unwrap();
+        long.iter_mut().for_each(|frame| frame.people.sort_by_key(|body| body.id.clone()));
+        prop_assert_eq!(long, frames(format!("frame,person,{headings}\n{}", wide.format("")), &in_layout("coco-17")).unwrap());
+    }
+
+    #[test]
+    fn clock_times_keep_their_steps_past_midnight(start in 86_390_000..86_400_000u32, steps in vec(1..2000u32, 1..9)) {
+        let millis = steps.iter().scan(start, |now, step| Some(std::mem::replace(now, *now + step))).collect_vec();
+        let clock = |ms: u32| format!("{}:{:02}:{:02}.{:03}", ms / 3_600_000 % 24, ms / 60_000 % 60, ms / 1000 % 60, ms % 1000);
+        let table = format!("time,a_x,a_y\n{}", millis.iter().map(|&ms| clock(ms) + ",1,2\n").join(""));
+        let read = frames(table, &ReadOptions::default()).unwrap();
+        prop_assert_eq!(read.iter().map(|frame| (frame.t * 1e3).round() as u32).collect_vec(), millis);
+    }
+
+    #[test]
     fn any_label_reads_back(label in "[!-~é]([ -~é\n]{0,8}[!-~é])?", subject in "[!-~]{1,4}") {
         let folder = tempfile::tempdir()?;
         let row = NewRow { recording: format!("{subject}.jsonl"), subject, label, start: None, end: None };
@@ -141,7 +177,7 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(seeded(1000))]
+    #![proptest_config(seeded(3000))]
 
     #[test]
     fn a_damaged_message_gives_an_error_or_a_sound_frame(bytes in damaged(messages()), raw in any::<bool>()) {
@@ -154,7 +190,9 @@ proptest! {
 
     #[test]
     fn a_damaged_file_gives_errors_or_sound_contents(bytes in damaged(files())) {
-        prop_assert!(items(bytes.clone(), &at_fps(30.0)).iter().flatten().all(|message| is_sound(&message.frame)));
+        for options in [at_fps(30.0), in_layout("coco-17")] {
+            prop_assert!(items(bytes.clone(), &options).iter().flatten().all(|message| is_sound(&message.frame)));
+        }
         if let Ok(dataset) = Dataset::from_reader(Cursor::new(bytes), Path::new("labels.csv")) {
             let ordered = |start: Option<f64>, end: Option<f64>| start.zip(end).is_none_or(|(start, end)| start <= end);
             prop_assert!(dataset.rows.iter().all(|row| row.recording < dataset.recordings.len() && ordered(row.start, row.end)));

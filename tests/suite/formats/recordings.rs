@@ -47,7 +47,7 @@ fn a_bad_line_loses_only_itself() {
 #[test]
 fn a_file_of_nothing_but_bad_lines_ends_in_a_fatal_error() {
     assert_eq!(outline("{\"a\": 1}\n"), [Err((Some(1), false)), Err((Some(1), true))]);
-    assert_eq!(outline(""), []);
+    assert_eq!(outline(""), [Err((None, true))]);
 }
 
 #[test]
@@ -156,10 +156,38 @@ fn alphapose_entries_of_one_image_are_one_frame() {
             frames.iter().map(|frame| (frame.t, frame.people.len(), frame.layout.name())).collect();
         assert_eq!(found, [(0.9, 2, "halpe-26"), (1.2, 1, "halpe-26")]);
     }
-    assert_eq!(frames("[ ]", &at_fps(10.0)), Ok(Vec::new()));
+    refused(frames("[ ]", &at_fps(10.0)), "it has no frames");
     refused(frames(json!([entry("12.jpg"), entry("9.jpg")]).to_string(), &at_fps(10.0)), "sort the entries");
     refused(frames(results.to_string().trim_end_matches(']'), &at_fps(10.0)), "cut short");
     refused(frames(format!("{results}{results}"), &at_fps(10.0)), "the end of the list");
+}
+
+#[test]
+fn a_file_of_another_kind_is_named_as_that() {
+    let cases: [(&[u8], &str); 8] = [
+        (b"\0\0\0\x18ftypisom\0\0\x02\0isomiso2", "it is a video"),
+        (b"RIFF\x10\0\0\0AVI LIST", "it is a video"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "it is an image"),
+        (b"\x80\x04\x95\0", "pickle"),
+        (b"GRAMLINE\x01\0\0\0", "a gramline model"),
+        (b"", "the file is empty"),
+        (b"\xef\xbb\xbf \r\n", "the file is empty"),
+        (b"t,a_x,a_y\n", "it has no frames"),
+    ];
+    for (bytes, words) in cases {
+        refused(frames(bytes, &at_fps(10.0)), words);
+    }
+    assert!(frames("BMI,a_x,a_y\n1,2,3\n", &at_fps(10.0)).is_ok(), "a bitmap also begins with BM");
+
+    let folder = tempfile::tempdir().unwrap();
+    let write =
+        |name: &str, text: &str| fs::write(folder.path().join(name), text).map(|()| folder.path().join(name));
+    refused(read_frames(&write("clip.MTS", "G@").unwrap(), &at_fps(10.0)), "it is a video");
+    assert_eq!(
+        read_frames(&write("take.csv", "").unwrap(), &at_fps(10.0)),
+        Ok(Vec::new()),
+        "training skips it"
+    );
 }
 
 /// Repeats some text for ever.

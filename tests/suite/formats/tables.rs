@@ -71,7 +71,6 @@ fn a_known_set_of_joints_has_its_layouts_order_and_axes() {
     let header = azure.joints().iter().rev().map(|joint| format!("{joint}_z,{joint}_x,{joint}_y")).join(",");
     let frame = read(format!("{header},t\n{},0\n", (1..=96).join(","))).unwrap().remove(0);
     assert_eq!((&frame.layout, position(&frame, "pelvis")), (&azure, Some([95.0, 96.0, 94.0])));
-    assert_eq!(read("t,a_x,a_y,a_z\n0,1,2,3\n").unwrap()[0].layout.axes(), Axes::YUp);
 }
 
 #[test]

@@ -59,15 +59,6 @@ fn the_named_layouts_have_their_makers_order() {
 }
 
 #[test]
-fn a_table_gets_the_layout_of_its_set_of_joints() {
-    let layouts = Layouts::default();
-    let backwards: Vec<_> = layout("azure-kinect").joints().iter().rev().cloned().collect();
-    assert_eq!(*layouts.for_joints(&backwards, Dims::Three).unwrap(), layout("azure-kinect"));
-    let axes = |dims| layouts.for_joints(&backwards[1..], dims).unwrap().axes();
-    assert_eq!((axes(Dims::Two), axes(Dims::Three)), (Axes::YDown, Axes::YUp));
-}
-
-#[test]
 fn the_users_layouts_are_checked() {
     let with = |text: &str| Layouts::with(&toml::from_str::<BTreeMap<String, LayoutSpec>>(text).unwrap());
     let layouts = with("glove = { joints = ['wrist', 'tip'], axes = 'z-up' }").unwrap();

@@ -189,7 +189,8 @@ impl Npy {
         let layout = names.require_layout().map_err(fault)?;
         let (name, count) = (layout.name(), layout.joints().len());
         let fitting = || ORDERS.iter().filter_map(|order| Roles::of(order, &axes, count));
-        let as_said = fitting().find(|roles| names.raw.is_some_and(|raw| raw.width() == roles.numbers.length));
+        let as_said =
+            fitting().find(|roles| names.raw.is_some_and(|raw| raw.width() == roles.numbers.length));
         let roles = as_said.or_else(|| fitting().next()).ok_or_else(|| {
             fault(format!("one clip of {name} is frames x {count} joints x 2 to 4 numbers, perhaps with up to {PEOPLE} people"))
         })?;

@@ -193,7 +193,8 @@ impl Header {
         let variety = |row: &Row| parts.under(row).into_iter().unique().count();
         let merit =
             |row: &&Row| (row.first().is_some_and(|cell| cell == "bodyparts"), known(row), variety(row));
-        let joints: Row = match rows.iter().filter(|row| variety(row) > 1 || known(row) > 0).max_by_key(merit) {
+        let joints: Row = match rows.iter().filter(|row| variety(row) > 1 || known(row) > 0).max_by_key(merit)
+        {
             Some(row) => parts.under(row).into_iter().map(str::to_owned).collect(),
             None => {
                 let mut seen = [0; PARTS.len()];

@@ -3,7 +3,8 @@
 //! Streams take turns, one frame each, and each sheds only for its own delay. So a stream that asks
 //! for less than its share loses nothing to a flood beside it.
 
-use std::collections::{HashMap, VecDeque};
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap, VecDeque};
 use std::hash::Hash;
 use std::time::{Duration, Instant};
 
@@ -71,12 +72,14 @@ pub(super) struct Backlog<K, T> {
     bytes: usize,
     capacity: usize,
     burst: Duration,
+    /// Frames dropped from streams that have none left. The next turn reports them.
+    dropped: u64,
 }
 
 impl<K: Clone + Eq + Hash, T> Backlog<K, T> {
     /// Nothing is shed from a stream that catches up within `burst`, while all frames fit `capacity` bytes.
     pub(super) fn new(burst: Duration, capacity: usize) -> Self {
-        Self { queues: HashMap::new(), turns: VecDeque::new(), bytes: 0, capacity, burst }
+        Self { queues: HashMap::new(), turns: VecDeque::new(), bytes: 0, capacity, burst, dropped: 0 }
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -111,6 +114,32 @@ impl<K: Clone + Eq + Hash, T> Backlog<K, T> {
             queue.pop(&mut self.bytes);
             queue.dropped += 1;
         }
+        if self.bytes > self.capacity {
+            self.evict();
+        }
+    }
+
+    /// Drops the oldest frames of the streams that hold most, even their last ones, but not the last of all.
+    /// It frees an eighth of the capacity, so that going through all the streams is seldom needed.
+    fn evict(&mut self) {
+        let rank = |queue: &Queue<T>, turn| Some((queue.bytes, Reverse(queue.frames.front()?.arrived), turn));
+        let ranks =
+            self.turns.iter().enumerate().filter_map(|(turn, stream)| rank(&self.queues[stream], turn));
+        let mut largest: BinaryHeap<_> = ranks.collect();
+        while self.bytes > self.capacity - self.capacity / 8
+            && let Some((.., turn)) = largest.pop()
+            && let Some(queue) = self.queues.get_mut(&self.turns[turn])
+            && (queue.frames.len() > 1 || !largest.is_empty())
+        {
+            queue.pop(&mut self.bytes);
+            queue.dropped += 1;
+            largest.extend(rank(queue, turn));
+            if queue.frames.is_empty() {
+                self.dropped += queue.dropped;
+                self.queues.remove(&self.turns[turn]);
+            }
+        }
+        self.turns.retain(|stream| self.queues.contains_key(stream));
     }
 
     pub(super) fn pop(&mut self, now: Instant) -> Option<Turn<K, T>> {
@@ -132,7 +161,8 @@ impl<K: Clone + Eq + Hash, T> Backlog<K, T> {
         } else {
             self.turns.push_back(stream.clone());
         }
-        Some(Turn { stream, frame, arrived, decide, dropped: std::mem::take(&mut queue.dropped) })
+        let dropped = std::mem::take(&mut queue.dropped) + std::mem::take(&mut self.dropped);
+        Some(Turn { stream, frame, arrived, decide, dropped })
     }
 }
 
@@ -215,6 +245,20 @@ mod tests {
         assert_eq!((tallies[0].skipped, tallies[0].dropped), (0, 0));
         assert!(tallies[0].worst < Duration::from_millis(5));
         assert!(tallies[1].decided.abs_diff(tallies[2].decided) < 50, "{tallies:?}");
+    }
+
+    #[test]
+    fn memory_is_bounded_however_many_streams_there_are() {
+        let now = Instant::now();
+        let mut backlog = Backlog::new(BURST, 1000);
+        backlog.push(0, 0, now, 1);
+        for stream in 1..6000 {
+            backlog.push(stream, stream, now + Duration::from_micros(stream), 45);
+            assert!(backlog.bytes <= 1000 && backlog.queues.len() <= 23);
+        }
+        let turns: Vec<_> = std::iter::from_fn(|| backlog.pop(now)).collect();
+        assert_eq!((turns[0].frame, turns.last().unwrap().frame), (0, 5999));
+        assert_eq!(turns.iter().map(|turn| 1 + turn.dropped).sum::<u64>(), 6000);
     }
 
     #[test]

@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZero;
-use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::{EventType, InputSettings, Limits, OutputSettings, Settings};
-use crate::formats::{Decoder, FileKind, ReadOptions, WriteError};
+use crate::formats::{Decoder, FileKind, ReadOptions, WriteError, within};
 use crate::skeleton::Camera;
 use crate::transport::{Endpoint, is_wanted};
 
@@ -29,7 +28,10 @@ pub enum ConfigError {
         /// What is wrong, and on which line.
         why: String,
     },
-    /// A setting is out of range, or clashes with another.
+    /// A number is out of its range.
+    #[error("{0}")]
+    Range(String),
+    /// A setting is faulty, or clashes with another.
     #[error("{setting}: {why}")]
     Setting {
         /// The setting, as the user knows it.
@@ -41,17 +43,6 @@ pub enum ConfigError {
 
 fn wrong(setting: impl Display, why: impl Display) -> ConfigError {
     ConfigError::Setting { setting: setting.to_string(), why: why.to_string() }
-}
-
-fn within<T: PartialOrd + Display>(
-    setting: &str,
-    value: T,
-    range: RangeInclusive<T>,
-) -> Result<(), ConfigError> {
-    if range.contains(&value) {
-        return Ok(());
-    }
-    Err(wrong(setting, format_args!("{value} is not from {} to {}", range.start(), range.end())))
 }
 
 /// A SOURCE or a SINK.
@@ -130,8 +121,7 @@ impl Output {
     fn new(typed: OutputSettings) -> Result<Self, ConfigError> {
         let wrong = |why: String| wrong(format_args!("output {:?}", typed.sink), why);
         let place = Place::new(&typed.sink, &typed.folder).map_err(wrong)?;
-        if typed.sink.parse::<u16>().is_ok() {
-            let port = &typed.sink;
+        if let Ok(port) = typed.sink.trim().trim_start_matches('@').parse::<u16>() {
             return Err(wrong(format!("write tcp://127.0.0.1:{port} for a port, or ./{port} for a file")));
         }
         if typed.types.as_ref().is_some_and(Vec::is_empty) {
@@ -164,16 +154,7 @@ impl TryFrom<Settings> for Config {
         typed.fill_in();
         let threads =
             typed.threads.unwrap_or_else(|| std::thread::available_parallelism().map_or(1, NonZero::get));
-        let limits = typed.limits;
-        within("threads", threads, 1..=4096)?;
-        within("limits.streams", limits.streams, 1..=1_000_000)?;
-        within("limits.people", limits.people, 1..=1_000_000)?;
-        within("limits.lost_after", limits.lost_after, 0.1..=3600.0)?;
-        within("limits.burst", limits.burst, 0.0..=3600.0)?;
-        within("limits.drift", limits.drift, 0.0..=1.0)?;
-        for (label, &threshold) in &typed.thresholds {
-            within(&format!("the threshold of {label:?}"), threshold, 0.01..=1.0)?;
-        }
+        check_ranges(&typed, threads).map_err(ConfigError::Range)?;
         let inputs = typed.inputs.iter().map(|input| Input::new(input.clone(), &typed)).try_collect()?;
         let host = typed.http.as_deref().and_then(|http| http.rsplit_once(':')).map(|(host, _)| host);
         typed.http_hosts.extend(host.filter(|host| !host.is_empty()).map(String::from));
@@ -187,11 +168,22 @@ impl TryFrom<Settings> for Config {
             inputs,
             outputs: typed.outputs.into_iter().map(Output::new).try_collect()?,
             thresholds: typed.thresholds,
-            limits,
+            limits: typed.limits,
         };
         config.check_clashes()?;
         Ok(config)
     }
+}
+
+fn check_ranges(Settings { limits, thresholds, .. }: &Settings, threads: usize) -> Result<(), String> {
+    within("threads", threads, 1..=4096)?;
+    within("limits.streams", limits.streams, 1..=1_000_000)?;
+    within("limits.people", limits.people, 1..=1_000_000)?;
+    within("limits.lost_after", limits.lost_after, 0.1..=3600.0)?;
+    within("limits.burst", limits.burst, 0.0..=3600.0)?;
+    within("limits.drift", limits.drift, 0.0..=1.0)?;
+    let threshold = |(label, &value)| within(&format!("the threshold of {label:?}"), value, 0.01..=1.0);
+    thresholds.iter().try_for_each(threshold)
 }
 
 impl Config {

@@ -10,13 +10,13 @@ use crossbeam_channel::{Receiver, Sender, bounded};
 use itertools::Itertools;
 
 use super::config::{Input, Place};
-use super::crew::{Crew, Role, Woken};
 use super::feed::Feed;
 use super::ingest::Ingest;
 use super::outlet::{Outlet, Sink};
 use super::playback::{is_pipe, play_all};
 use super::reload::{ModelFile, with_thresholds};
 use super::status::{InputStatus, Status};
+use super::supervisor::{Role, Supervisor, Woken};
 use super::worker::{Census, INBOX, Worker};
 use super::{Config, Error, Limits, TICK, web};
 use crate::recognizer::Pace;
@@ -50,7 +50,7 @@ impl Shared {
 /// A pipeline that is running. Dropping it stops it.
 pub struct Daemon {
     shared: Arc<Shared>,
-    crew: Crew,
+    supervisor: Supervisor,
     halt: Option<Sender<()>>,
     http: Option<SocketAddr>,
 }
@@ -65,9 +65,9 @@ impl Daemon {
         };
         let listener = config.http.map(listen).transpose()?;
         let feeds: Vec<_> = config.inputs.into_iter().map(open).try_collect()?;
-        let mut crew = Crew::new();
+        let mut supervisor = Supervisor::new();
         let sinks: Vec<_> =
-            config.outputs.into_iter().map(|output| Sink::open(output, &mut crew)).try_collect()?;
+            config.outputs.into_iter().map(|output| Sink::open(output, &mut supervisor)).try_collect()?;
 
         let inputs = feeds.iter().map(|(feed, _)| feed.status.clone()).collect();
         let status = Arc::new(Status::new(model, inputs, sinks.iter().filter_map(Sink::status).collect()));
@@ -84,17 +84,17 @@ impl Daemon {
             halted: AtomicBool::new(false),
         });
         let http = listener.as_ref().map(|(_, address)| *address);
-        let mut daemon = Self { shared, crew, halt: Some(halt), http };
+        let mut daemon = Self { shared, supervisor, halt: Some(halt), http };
 
         if let Some((listener, address)) = listener {
-            daemon.spawn(Role::Helper, "page".into(), move |shared| {
+            daemon.spawn(Role::Service, "page".into(), move |shared| {
                 let served =
                     web::serve(listener, config.http_hosts, shared.status.clone(), shared.halt.clone());
                 served.map_err(|cause| Error::Http { address, cause })
             })?;
         }
         if let Some(file) = file {
-            daemon.spawn(Role::Helper, "model".into(), move |shared| {
+            daemon.spawn(Role::Service, "model".into(), move |shared| {
                 file.watch(&shared.status, &shared.halt);
                 Ok(())
             })?;
@@ -142,7 +142,7 @@ impl Daemon {
         work: impl FnOnce(&Shared) -> Result<(), Error> + Send + 'static,
     ) -> Result<(), Error> {
         let shared = self.shared.clone();
-        self.crew.spawn(role, name, move || work(&shared))
+        self.supervisor.spawn(role, name, move || work(&shared))
     }
 
     /// Its counters and streams.
@@ -159,32 +159,32 @@ impl Daemon {
     /// read the only output. In each case every `start` gets its `end`.
     pub fn run(mut self, stop: &Receiver<()>) -> Result<(), Error> {
         let mut goes_on = true;
-        while goes_on && self.crew.has(Role::Pipeline) {
-            goes_on = match self.crew.wait(stop) {
+        while goes_on && self.supervisor.has(Role::Pipeline) {
+            goes_on = match self.supervisor.wait(stop) {
                 Woken::Done(Role::Writer) => {
-                    self.crew.has(Role::Writer) || !self.shared.outlet.has_only_lines()
+                    self.supervisor.has(Role::Writer) || !self.shared.outlet.has_only_lines()
                 }
                 Woken::Done(_) => true,
                 Woken::Failed | Woken::Stop => false,
             };
         }
-        if !self.crew.has(Role::Pipeline) {
+        if !self.supervisor.has(Role::Pipeline) {
             // The work is done, and the reader of a pipe may take as long as it likes.
             self.shared.outlet.close();
-            while self.crew.has(Role::Writer) && self.crew.wait(stop) != Woken::Stop {}
+            while self.supervisor.has(Role::Writer) && self.supervisor.wait(stop) != Woken::Stop {}
         }
         self.halt();
-        self.crew.outcome()
+        self.supervisor.outcome()
     }
 
     fn halt(&mut self) {
         if self.halt.take().is_some() {
             self.shared.halted.store(true, Relaxed);
             self.shared.outlet.hurry();
-            self.crew.finish(Role::Pipeline, Instant::now() + GRACE);
+            self.supervisor.finish(Role::Pipeline, Instant::now() + GRACE);
             self.shared.outlet.close();
-            self.crew.finish(Role::Writer, Instant::now() + GRACE);
-            self.crew.finish(Role::Helper, Instant::now() + GRACE);
+            self.supervisor.finish(Role::Writer, Instant::now() + GRACE);
+            self.supervisor.finish(Role::Service, Instant::now() + GRACE);
             if Arc::strong_count(&self.shared) > 1 {
                 // A stuck thread keeps the sockets from being closed, which is what would flush them.
                 std::thread::sleep(TICK);

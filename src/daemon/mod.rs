@@ -21,19 +21,20 @@
 mod backlog;
 mod clock;
 mod config;
-mod crew;
 mod error;
+mod event_log;
 mod feed;
 mod ingest;
-mod ledger;
 mod lifecycle;
 mod lines;
+mod open_events;
 mod outlet;
 mod playback;
 mod reload;
 mod settings;
 pub mod status;
 mod stream;
+mod supervisor;
 mod web;
 mod worker;
 

@@ -2,7 +2,6 @@
 //!
 //! Each sink has a thread of its own, so a recogniser thread only queues.
 
-use std::io::Write;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
@@ -11,10 +10,11 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use super::config::{Output, Place};
-use super::crew::{Crew, Role};
-use super::ledger::Ledger;
-use super::lines::{Lines, append_to};
+use super::event_log::EventLog;
+use super::lines::{self, Lines};
+use super::open_events::OpenEvents;
 use super::status::{OutputStatus, Status};
+use super::supervisor::{Role, Supervisor};
 use super::{Error, EventType, lock};
 use crate::formats::{
     HEARTBEAT_TOPIC, Heartbeat, Stamp, StreamStatus, Suspicion, encode_event, encode_heartbeat,
@@ -26,7 +26,7 @@ use crate::transport::{self, Publisher, unix_time};
 enum Channel {
     /// With whether a recording waits for its subscribers.
     Socket(Publisher, AtomicBool),
-    Lines(Arc<Lines>),
+    Lines(Lines),
 }
 
 pub(super) struct Sink {
@@ -35,20 +35,16 @@ pub(super) struct Sink {
 }
 
 impl Sink {
-    pub(super) fn open(output: Output, crew: &mut Crew) -> Result<Self, Error> {
+    pub(super) fn open(output: Output, supervisor: &mut Supervisor) -> Result<Self, Error> {
         let sink = output.name.clone();
         let channel = match &output.place {
             Place::Socket(endpoint) => Channel::Socket(Publisher::bind(endpoint)?, AtomicBool::new(true)),
             Place::File(path) => {
                 let thread = format!("write {sink}");
                 let failed = move |cause| Error::Write { sink, cause };
-                let writer: Box<dyn Write + Send> = match path.to_str() {
-                    Some("-") => Box::new(std::io::stdout()),
-                    _ => Box::new(append_to(path).map_err(failed.clone())?),
-                };
-                let lines = Arc::new(Lines::default());
-                let queued = lines.clone();
-                crew.spawn(Role::Writer, thread, move || queued.write_to(writer).map_err(failed))?;
+                let log = EventLog::open(path).map_err(failed.clone())?;
+                let (lines, writer) = lines::channel();
+                supervisor.spawn(Role::Writer, thread, move || writer.write_to(log).map_err(failed))?;
                 Channel::Lines(lines)
             }
         };
@@ -67,7 +63,7 @@ impl Sink {
 
 struct State {
     seq: u64,
-    ledger: Ledger,
+    open_events: OpenEvents,
     /// The message being sent.
     json: Vec<u8>,
     /// For each sink, the lines that it has not yet been handed.
@@ -94,9 +90,15 @@ pub(super) struct Outlet {
 impl Outlet {
     /// A heartbeat takes a report from each of so many recogniser threads.
     pub(super) fn new(sinks: Vec<Sink>, threads: usize, status: Arc<Status>) -> Self {
-        let (ledger, unsent) = (Ledger::new(threads), vec![Vec::new(); sinks.len()]);
-        let state =
-            Mutex::new(State { seq: 0, ledger, json: Vec::new(), unsent, oversized: false, closed: false });
+        let (open_events, unsent) = (OpenEvents::new(threads), vec![Vec::new(); sinks.len()]);
+        let state = Mutex::new(State {
+            seq: 0,
+            open_events,
+            json: Vec::new(),
+            unsent,
+            oversized: false,
+            closed: false,
+        });
         Self { sinks, status, state }
     }
 
@@ -139,7 +141,8 @@ impl Outlet {
     ) -> Result<(), Error> {
         let state = &mut *lock(&self.state);
         let now = Instant::now();
-        let Some(streams) = state.ledger.report(thread, made, streams, now).filter(|_| !state.closed) else {
+        let Some(streams) = state.open_events.report(thread, made, streams, now).filter(|_| !state.closed)
+        else {
             return Ok(());
         };
         let stamp = state.stamp();
@@ -156,7 +159,7 @@ impl Outlet {
         }
         let stamp = state.stamp();
         encode_event(stream, event, stamp, &mut state.json);
-        state.ledger.note(stream, event);
+        state.open_events.note(stream, event);
         self.status.note_event(stamp.seq, stream, event);
         let kind = match event.kind {
             EventKind::Start { .. } => EventType::Start,
@@ -235,7 +238,7 @@ impl Outlet {
 
     fn lines(&self) -> impl Iterator<Item = &Lines> {
         self.sinks.iter().filter_map(|sink| match &sink.channel {
-            Channel::Lines(lines) => Some(&**lines),
+            Channel::Lines(lines) => Some(lines),
             Channel::Socket(..) => None,
         })
     }
@@ -249,18 +252,12 @@ impl Outlet {
     pub(super) fn close(&self) {
         self.hurry();
         let state = &mut *lock(&self.state);
-        for (stream, event) in state.ledger.owed() {
+        for (stream, event) in state.open_events.owed() {
             // The sinks that still work have had it.
             let _ = self.event(state, &stream, &event);
         }
         self.flush(state);
         state.closed = true;
-        self.lines().for_each(Lines::close);
-    }
-}
-
-impl Drop for Outlet {
-    fn drop(&mut self) {
         self.lines().for_each(Lines::close);
     }
 }

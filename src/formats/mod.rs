@@ -30,6 +30,7 @@ mod message;
 mod model_file;
 mod names;
 mod options;
+mod range;
 mod recording;
 mod reporter;
 mod splits;
@@ -53,6 +54,7 @@ pub use splits::read_splits;
 pub(crate) use {
     event::LabelledScores,
     import::{Import, Published},
+    range::within,
     write::folder,
 };
 #[doc(hidden)]

@@ -6,6 +6,7 @@ use bytes::BytesMut;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
+use super::barrier::Barrier;
 use super::framer::{Framer, Unit};
 use super::guard::{Fault, Guard, Output, Role, hello};
 use super::net::{PATIENCE, Stream};
@@ -19,6 +20,8 @@ const READ_BYTES: usize = 32 << 10;
 pub(super) enum End {
     /// The peer left.
     Closed,
+    /// The peer left without a byte, as a probe of the port does, or a tunnel that leads nowhere.
+    Mute,
     Fault(Fault),
     /// The private link failed, most likely for want of file descriptors.
     Link(io::Error),
@@ -28,6 +31,10 @@ impl End {
     pub(super) fn report(self, stats: &Stats) {
         match self {
             Self::Closed => {}
+            Self::Mute => {
+                let words = "a peer left without a ZeroMQ greeting: is it a probe, or JeroMQ before 0.4?";
+                stats.unreachable(&io::Error::new(io::ErrorKind::UnexpectedEof, words));
+            }
             Self::Fault(fault) => stats.fault(&fault),
             Self::Link(error) => stats.unreachable(&error),
         }
@@ -39,8 +46,8 @@ impl End {
 pub(super) enum Turn {
     /// It read from the peer.
     Heard,
-    /// It read from our socket.
-    Took,
+    /// It read from our socket, up to the marker of this number if there was one.
+    Took(Option<u64>),
     /// It wrote to one or the other.
     Wrote,
 }
@@ -59,15 +66,19 @@ impl Peer {
         let buffer = BytesMut::with_capacity(READ_BYTES);
         let mut peer = Self { stream, buffer, role, guard: Guard::new(role), out: Output::default() };
         let handshake = async {
-            peer.stream.write.write_all(&hello(role)).await.map_err(|_| End::Closed)?;
+            // If the peer has gone, reading will say so, after whatever it sent.
+            let _ = peer.stream.write.write_all(&hello(role)).await;
             while !peer.guard.is_open() {
                 let read = peer.stream.read.read_buf(&mut peer.buffer).await;
                 peer.inspect(read)?;
             }
             Ok(())
         };
-        timeout(PATIENCE, handshake).await.unwrap_or(Err(End::Fault(Fault::Silent)))?;
-        Ok(peer)
+        match timeout(PATIENCE, handshake).await.unwrap_or(Err(End::Fault(Fault::Silent))) {
+            Err(End::Closed) if peer.guard.has_heard() => Err(End::Fault(Fault::BrokeOff)),
+            Err(End::Closed) => Err(End::Mute),
+            shaken => shaken.map(|()| peer),
+        }
     }
 
     /// Joins the peer to our socket.
@@ -104,7 +115,7 @@ impl Connection {
     ///
     /// Our socket is always drained, so that its queue stays empty. The peer is read only when our socket
     /// has taken what came before, so that a fast peer is held back by its own connection.
-    pub(super) async fn turn(&mut self) -> Result<Turn, End> {
+    pub(super) async fn turn(&mut self, barrier: Option<&Barrier>) -> Result<Turn, End> {
         let Peer { stream, buffer, out: Output { inward, outward, .. }, .. } = &mut self.peer;
         if outward.len() > MAX_BACKLOG_BYTES {
             return Err(End::Fault(Fault::Stalled));
@@ -122,7 +133,7 @@ impl Connection {
             }
             read = self.link.read.read_buf(&mut self.buffer) => match read.map_err(End::Link)? {
                 0 => Err(End::Closed),
-                _ => self.pass_outward().map(|()| Turn::Took).map_err(End::Fault),
+                _ => self.pass_outward(barrier).map(Turn::Took).map_err(End::Fault),
             },
             read = stream.read.read_buf(buffer), if listening => {
                 self.ended = self.peer.inspect(read).err();
@@ -132,15 +143,20 @@ impl Connection {
     }
 
     /// Queues our socket's messages for the peer, without its handshake: the guard has made its own.
-    fn pass_outward(&mut self) -> Result<(), Fault> {
+    /// Markers are taken out, and the last one's number is returned.
+    fn pass_outward(&mut self, barrier: Option<&Barrier>) -> Result<Option<u64>, Fault> {
+        let mut marker = None;
         self.framer.feed(&self.buffer, |unit| {
-            if let Unit::Message { wire, .. } = unit {
-                self.peer.out.outward.extend_from_slice(wire);
+            if let Unit::Message { wire, single } = unit {
+                match barrier.zip(single).and_then(|(barrier, body)| barrier.read(body)) {
+                    None => self.peer.out.outward.extend_from_slice(wire),
+                    number => marker = number,
+                }
             }
             Ok(())
         })?;
         self.buffer.clear();
-        Ok(())
+        Ok(marker)
     }
 
     /// Sends what is left and waits for the peer to close. Closing first could reset the connection, and

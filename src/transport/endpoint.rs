@@ -43,6 +43,7 @@ impl Endpoint {
         let text = text.strip_prefix('@').unwrap_or(text);
         let has_port = text.rsplit_once(':').is_some_and(|(_, port)| port.parse::<u16>().is_ok());
         text.split_once("://").is_some_and(|(scheme, _)| is_scheme(scheme))
+            || text.starts_with("ipc:/")
             || (has_port && (!text.contains('/') || text.starts_with("tcp:")))
     }
 

@@ -105,6 +105,11 @@ impl Framer {
         }
     }
 
+    /// Whether it has been fed anything.
+    pub(super) fn has_begun(&self) -> bool {
+        !matches!(self.state, State::Greeting) || !self.small.is_empty()
+    }
+
     /// The bytes kept of unfinished units.
     pub(super) fn held(&self) -> usize {
         self.small.len() + self.message.len()

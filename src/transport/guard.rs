@@ -54,8 +54,11 @@ pub enum Fault {
     #[error("it does not speak ZeroMQ")]
     NotZeroMq,
     /// It speaks ZMTP 2 or older.
-    #[error("it speaks the protocol of ZeroMQ 3, and 4 or later is needed")]
+    #[error("it speaks the protocol of ZeroMQ 3, and ZeroMQ 4 or JeroMQ 0.4 or later is needed")]
     OldProtocol,
+    /// It began the handshake and then closed, as old peers do that cannot read our greeting.
+    #[error("it broke off the handshake, as a peer does that is older than ZeroMQ 4 or JeroMQ 0.4")]
+    BrokeOff,
     /// It wants CURVE or PLAIN.
     #[error("it asks for {0:?} security, which is not supported: use a tunnel")]
     Security(String),
@@ -101,6 +104,14 @@ pub struct Output {
     pub messages: u64,
     /// How many messages were skipped for their size.
     pub oversized: u64,
+}
+
+impl Output {
+    /// Tells our socket of a subscription or its cancellation.
+    pub(super) fn subscription(&mut self, wanted: bool, topic: &[u8]) {
+        put_frame(&mut self.inward, 0, &[&[u8::from(wanted)], topic]);
+        self.messages += 1;
+    }
 }
 
 /// The greeting and READY command with which a socket of this role opens a connection.
@@ -150,6 +161,11 @@ impl Guard {
     /// Whether the handshake is over.
     pub fn is_open(&self) -> bool {
         self.peer.ready
+    }
+
+    /// Whether the peer has sent anything.
+    pub(super) fn has_heard(&self) -> bool {
+        self.framer.has_begun()
     }
 
     /// How many topics the peer has asked for.
@@ -230,8 +246,7 @@ impl Peer {
             return Err(Fault::Subscriptions);
         }
         if changed {
-            put_frame(&mut out.inward, 0, &[&[u8::from(wanted)], topic]);
-            out.messages += 1;
+            out.subscription(wanted, topic);
         }
         Ok(())
     }

@@ -24,10 +24,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod barrier;
 mod connection;
 mod endpoint;
 mod framer;
 pub mod guard;
+mod limiter;
 mod link;
 mod net;
 mod publisher;
@@ -38,6 +40,7 @@ mod time;
 use std::io;
 
 pub use endpoint::{Endpoint, EndpointError};
+pub(crate) use limiter::LogLimiter;
 pub use publisher::Publisher;
 pub use stats::Stats;
 pub use subscriber::{Message, Subscriber};
@@ -82,14 +85,4 @@ pub(crate) fn is_wanted(wanted: &[String], topic: Option<&[u8]>) -> bool {
 fn runtime() -> Result<tokio::runtime::Runtime, Error> {
     let mut builder = tokio::runtime::Builder::new_current_thread();
     builder.enable_all().max_blocking_threads(4).build().map_err(Error::Start)
-}
-
-/// Gives whatever is inside the crate time to come out, or to take effect.
-///
-/// Each yield polls the sockets and runs every task that is ready. The longest way is three tasks long
-/// (fan-out, writer, guard), and all of it is on this thread, so load on the machine makes no difference.
-async fn let_the_crate_run() {
-    for _ in 0..4 {
-        tokio::task::yield_now().await;
-    }
 }

@@ -8,14 +8,15 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use tokio::sync::{Mutex, mpsc, watch};
-use tokio::task::JoinSet;
+use tokio::task::{JoinSet, yield_now};
 use tokio::time::{sleep, timeout};
 use zeromq::{PubSocket, Socket, SocketSend, ZmqMessage};
 
+use super::barrier::Barrier;
 use super::connection::{End, Peer, Turn};
 use super::guard::Role;
 use super::net::{self, Listener, RETRY, Stream};
-use super::{Endpoint, Error, MAX_MESSAGE_BYTES, Stats, let_the_crate_run};
+use super::{Endpoint, Error, MAX_MESSAGE_BYTES, Stats};
 
 /// The most subscribers at once.
 const MAX_SUBSCRIBERS: usize = 64;
@@ -23,7 +24,7 @@ const MAX_SUBSCRIBERS: usize = 64;
 const MAX_QUEUED_BYTES: usize = 16 << 20;
 /// With fewer bytes than this on their way, the subscribers count as keeping up.
 const READY_BYTES: usize = 256 << 10;
-/// The most bytes handed to the crate before it is given time to pass them on.
+/// The most bytes handed to the crate before it must have passed them on.
 const BATCH_BYTES: usize = 64 << 10;
 /// What a queued message costs beside its bytes.
 const MESSAGE_OVERHEAD: usize = 256;
@@ -56,8 +57,6 @@ struct Load {
     backlog: AtomicUsize,
     /// The peers that have subscribed to something.
     subscribers: AtomicUsize,
-    /// Counts the guards' reads from the crate's socket.
-    reads: AtomicUsize,
 }
 
 impl Publisher {
@@ -87,9 +86,14 @@ impl Publisher {
         let outbox = {
             let _within = runtime.enter();
             let socket = Mutex::new(PubSocket::new());
-            Outbox { socket, closing: watch::Sender::new(false), load: load.clone(), stats: stats.clone() }
+            Outbox {
+                socket,
+                barrier: Barrier::new(),
+                closing: watch::Sender::new(false),
+                load: load.clone(),
+                stats: stats.clone(),
+            }
         };
-        // As a spawned task it takes its turn behind the guards, which `let_the_crate_run` relies on.
         let task = runtime.spawn(Arc::new(outbox).run(received, listener, endpoint.clone()));
         let work = move || {
             let delivered = runtime.block_on(task).unwrap_or(false);
@@ -167,6 +171,7 @@ impl Drop for Publisher {
 /// What the tasks of one publisher share.
 struct Outbox {
     socket: Mutex<PubSocket>,
+    barrier: Barrier,
     closing: watch::Sender<bool>,
     load: Arc<Load>,
     stats: Arc<Stats>,
@@ -189,7 +194,7 @@ impl Outbox {
             peers.join_all().await;
         });
         let Some(linger) = self.publish(orders).await else { return false };
-        self.settle().await;
+        self.flush().await;
         self.closing.send_replace(true);
         timeout(linger, peers).await.is_ok_and(|joined| joined.is_ok())
     }
@@ -223,7 +228,7 @@ impl Outbox {
                     self.socket.lock().await.send(message).await.ok()?;
                     batch += cost;
                     if batch > BATCH_BYTES {
-                        self.settle().await;
+                        self.flush().await;
                         batch = 0;
                     }
                     self.load.queued.fetch_sub(cost, SeqCst);
@@ -232,15 +237,16 @@ impl Outbox {
         }
     }
 
-    /// Waits until the crate's queues, which it does not let us see or bound, have drained to the guards.
-    async fn settle(&self) {
-        loop {
-            let reads = self.load.reads.load(SeqCst);
-            let_the_crate_run().await;
-            if self.load.reads.load(SeqCst) == reads {
-                return;
-            }
+    /// Waits until the crate's queues, which it does not let us bound, have drained to the guards.
+    async fn flush(&self) {
+        let passed = self.barrier.advance();
+        if self.send_marker().await {
+            passed.await;
         }
+    }
+
+    async fn send_marker(&self) -> bool {
+        self.socket.lock().await.send(self.barrier.marker()).await.is_ok()
     }
 
     async fn serve(self: Arc<Self>, stream: Stream) {
@@ -259,23 +265,30 @@ impl Outbox {
         let mut backlog = Share { total: &self.load.backlog, own: 0 };
         let mut subscribed = Share { total: &self.load.subscribers, own: 0 };
         let mut closed = std::pin::pin!(async { drop(closing.wait_for(|&closing| closing).await) });
+        // The guard subscribes to the markers after the peer's first subscription, so the first marker to
+        // come shows that both have taken effect.
+        let (mut asked, mut joined) = (false, None::<watch::Sender<u64>>);
         loop {
             tokio::select! {
                 biased;
                 () = &mut closed => return connection.finish().await.map_err(|_| End::Closed),
-                turn = connection.turn() => {
-                    self.load.reads.fetch_add(usize::from(turn? == Turn::Took), SeqCst);
+                turn = connection.turn(Some(&self.barrier)) => {
+                    if let Turn::Took(Some(marker)) = turn? {
+                        joined.get_or_insert_with(|| self.barrier.join(marker)).send_replace(marker);
+                    }
                 }
+                () = yield_now(), if asked && joined.is_none() => { self.send_marker().await; }
             }
             if let Some(end) = connection.ended.take() {
                 return Err(end);
             }
-            backlog.set(connection.peer.out.outward.len());
-            let wants = usize::from(connection.peer.guard.subscriptions() > 0);
-            if wants != subscribed.own && connection.peer.out.inward.is_empty() {
-                let_the_crate_run().await;
-                subscribed.set(wants);
+            let Peer { guard, out, .. } = &mut connection.peer;
+            let wants = guard.subscriptions() > 0;
+            if wants && !std::mem::replace(&mut asked, true) {
+                out.subscription(true, self.barrier.topic());
             }
+            backlog.set(out.outward.len());
+            subscribed.set(usize::from(wants && joined.is_some()));
         }
     }
 }

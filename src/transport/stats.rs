@@ -9,7 +9,7 @@ use std::{fmt, io};
 use log::Level;
 
 use super::guard::{Fault, Role};
-use super::{Endpoint, MAX_MESSAGE_BYTES};
+use super::{Endpoint, LogLimiter, MAX_MESSAGE_BYTES};
 
 /// A socket logs at most this many lines of one level in [`LOG_PERIOD`].
 const LOG_LINES: u32 = 4;
@@ -27,14 +27,13 @@ pub struct Stats {
     faults: AtomicU64,
     dropped: AtomicU64,
     notes: Mutex<Notes>,
+    limiter: LogLimiter,
 }
 
 #[derive(Debug, Default)]
 struct Notes {
     last_fault: Option<String>,
     last_error: Option<io::ErrorKind>,
-    /// For news and for warnings: when the period began, and the lines in it.
-    logged: [Option<(Instant, u32)>; 2],
 }
 
 impl Stats {
@@ -48,6 +47,7 @@ impl Stats {
             faults: 0.into(),
             dropped: 0.into(),
             notes: Mutex::default(),
+            limiter: LogLimiter::new(LOG_LINES, LOG_PERIOD),
         })
     }
 
@@ -120,6 +120,7 @@ impl Stats {
             io::ErrorKind::ConnectionRefused | io::ErrorKind::NotFound => {
                 self.log(Level::Info, format_args!("waiting for a {}", self.peer));
             }
+            io::ErrorKind::UnexpectedEof => self.log(Level::Info, format_args!("{error}")),
             _ => self.log(Level::Warn, format_args!("no connection, still trying: {error}")),
         }
     }
@@ -130,16 +131,8 @@ impl Stats {
     }
 
     fn log(&self, level: Level, text: fmt::Arguments<'_>) {
-        let line = {
-            let logged = &mut self.notes().logged[usize::from(level == Level::Warn)];
-            logged.take_if(|(since, _)| since.elapsed() > LOG_PERIOD);
-            let (_, lines) = logged.get_or_insert_with(|| (Instant::now(), 0));
-            *lines = lines.saturating_add(1);
-            *lines
-        };
-        if line <= LOG_LINES {
-            let hush = if line == LOG_LINES { " (no more such lines for a minute)" } else { "" };
-            log::log!(level, "{}: {text}{hush}", self.endpoint);
+        if let Some(withheld) = self.limiter.admit(level.as_str(), Instant::now()) {
+            log::log!(level, "{}: {text}{withheld}", self.endpoint);
         }
     }
 

@@ -89,7 +89,7 @@ impl Subscriber {
                 tokio::select! {
                     biased;
                     next = self.messages.recv() => Some(next),
-                    () = super::let_the_crate_run() => None,
+                    () = poll_sockets() => None,
                 }
             } else {
                 timeout(wait, self.messages.recv()).await.ok()
@@ -115,6 +115,14 @@ impl Drop for Subscriber {
         if let Some(runtime) = self.runtime.take() {
             runtime.shutdown_background();
         }
+    }
+}
+
+/// Looks at the sockets without sleeping. A message that needs longer to come through is only left for the next call.
+async fn poll_sockets() {
+    // Each yield polls the sockets and runs the tasks that are ready: guard, link, crate, caller.
+    for _ in 0..4 {
+        task::yield_now().await;
     }
 }
 
@@ -232,7 +240,7 @@ impl Inbox {
                     self.sender.send(message).await.map_err(|_| End::Closed)?;
                     heard = self.heard();
                 }
-                turn = connection.turn() => {
+                turn = connection.turn(None) => {
                     if turn? == Turn::Heard && connection.ended.is_none() {
                         heard = self.heard();
                     }

@@ -104,13 +104,12 @@ fn upper_decile(values: impl ExactSizeIterator<Item = f32>) -> f32 {
     values.k_largest_by(tenth, f32::total_cmp).last().unwrap_or(0.0)
 }
 
-/// How far the furthest joint has moved, apart from the trunk's horizontal travel.
+/// How far the furthest joint has moved, apart from the trunk's travel, which may be the camera's.
 /// A joint that only one pose has counts for nothing.
 fn distance(from: &Pose, to: &Pose, trunk: &[bool]) -> f32 {
     let steps = || from.iter().zip(to).map(|(&from, &to)| Some(to? - from?));
     let of_trunk = || steps().zip(trunk).filter_map(|(step, &is_trunk)| step.filter(|_| is_trunk));
-    let mut travel = of_trunk().sum::<Point>() / of_trunk().count().max(1) as f32;
-    travel.y = 0.0;
+    let travel = of_trunk().sum::<Point>() / of_trunk().count().max(1) as f32;
     steps().flatten().map(|step| (step - travel).norm()).fold(0.0, f32::max)
 }
 

@@ -26,7 +26,7 @@ fn a_file_is_appended_to_and_can_leave_types_out() {
         assert!(gramline(["run", "--config", &config]).succeeds().json_lines().len() > 10);
     }
     let text = std::fs::read_to_string(log).unwrap();
-    let events: Vec<Value> = text.lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect();
+    let events: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
     assert_eq!((labels(&events), events.len()), (vec!["hover", "hover"], 4));
 }
 
@@ -50,6 +50,52 @@ fn a_closed_pipe_does_not_stop_the_other_outputs() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_stops_the_daemon_with_an_error() {
     gramline(["run", "--input", "@tcp://127.0.0.1:0", "--output", "/dev/full"]).fails(1, "No space left");
+}
+
+#[test]
+fn a_file_that_fills_up_ends_with_a_whole_line() {
+    let folder = TempDir::new().unwrap();
+    write(&folder, "hover.jsonl", json_lines(&performing(&[Signal::Hover])));
+    for output in ["events.jsonl", "- > events.jsonl"] {
+        let script = format!("ulimit -f 7; exec \"$0\" run --scores --input hover.jsonl --output {output}");
+        let mut shell = std::process::Command::new("sh");
+        shell
+            .args(["-c", &script, env!("CARGO_BIN_EXE_gramline")])
+            .current_dir(&folder)
+            .fails(1, "No space left");
+        let text = std::fs::read_to_string(folder.path().join("events.jsonl")).unwrap();
+        assert!(text.ends_with('\n') && text.lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
+    }
+}
+
+#[test]
+fn a_log_that_is_renamed_or_deleted_is_opened_anew() {
+    let folder = TempDir::new().unwrap();
+    let (log, rotated) = (folder.path().join("events.jsonl"), folder.path().join("events.1"));
+    let mut daemon = gramline(["run", "--input", "@tcp://127.0.0.1:0", "--output"]).arg(&log).start();
+    let written = || eventually("a line is written", || log.metadata().ok().filter(|file| file.len() > 0));
+    written();
+    std::fs::remove_file(&log).unwrap();
+    written();
+    std::fs::rename(&log, &rotated).unwrap();
+    written();
+    assert!(daemon.terminate().success());
+    let text = [rotated, log].map(|file| std::fs::read_to_string(file).unwrap()).concat();
+    let seq = |line| serde_json::from_str::<Value>(line).unwrap()["seq"].as_u64().unwrap();
+    assert!(
+        text.lines().map(seq).collect::<Vec<_>>().windows(2).all(|pair| pair[1] == pair[0] + 1),
+        "{text}"
+    );
+}
+
+#[test]
+fn a_port_alone_is_not_taken_for_a_file() {
+    let folder = TempDir::new().unwrap();
+    for sink in ["5556", ":5556", "@5556", "localhost:5556", "tcp:/127.0.0.1:5556", "ipc:/tmp/events"] {
+        let mut run = gramline(["run", "--input", "@tcp://127.0.0.1:0", "--output", sink]);
+        run.current_dir(&folder).fails(2, "tcp://");
+    }
+    assert_eq!(folder.path().read_dir().unwrap().count(), 0);
 }
 
 /// A daemon that publishes on a socket, and also writes to a pipe that is not being read.

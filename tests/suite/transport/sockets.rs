@@ -226,3 +226,15 @@ fn an_oversized_message_is_not_sent() {
     let publisher = Publisher::bind(&any_port()).unwrap();
     assert!(matches!(publisher.send("t", vec![0; MAX_MESSAGE_BYTES]), Err(Error::TooLarge(_))));
 }
+
+#[test]
+fn a_peer_that_breaks_off_the_handshake_is_named() {
+    let mut subscriber = Subscriber::open(&any_port().bound(), &[]).unwrap();
+    let (stats, address) = (subscriber.stats(), subscriber.endpoint().unbound().to_string());
+    // JeroMQ 0.3.6 sends its signature, and closes on reading our greeting.
+    let mut peer = TcpStream::connect(&address["tcp://".len()..]).unwrap();
+    peer.write_all(&hello(Role::Publisher)[..10]).unwrap();
+    peer.shutdown(std::net::Shutdown::Write).unwrap();
+    work_until(&mut subscriber, || stats.faults() == 1);
+    assert!(stats.last_fault().unwrap().contains("JeroMQ"));
+}

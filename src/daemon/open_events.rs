@@ -16,13 +16,13 @@ struct Open {
     t: f64,
 }
 
-pub(super) struct Ledger {
+pub(super) struct OpenEvents {
     open: BTreeMap<(Arc<str>, PersonId), Open>,
     /// What each recogniser thread has reported since the last heartbeat, and when.
     reports: Vec<Option<(Instant, Vec<StreamStatus>)>>,
 }
 
-impl Ledger {
+impl OpenEvents {
     pub(super) fn new(threads: usize) -> Self {
         Self { open: BTreeMap::new(), reports: (0..threads).map(|_| None).collect() }
     }
@@ -112,11 +112,11 @@ mod tests {
 
     #[test]
     fn there_is_no_heartbeat_until_every_thread_has_reported_again() {
-        let (mut ledger, now) = (Ledger::new(2), Instant::now());
+        let (mut open, now) = (OpenEvents::new(2), Instant::now());
         for _ in 0..2 {
-            assert!((0..5).all(|_| ledger.report(0, now, seen("b"), now).is_none()));
+            assert!((0..5).all(|_| open.report(0, now, seen("b"), now).is_none()));
             let later = now + Duration::from_secs(1);
-            let streams = ledger.report(1, later, seen("a"), later).unwrap();
+            let streams = open.report(1, later, seen("a"), later).unwrap();
             let ages: Vec<_> = streams.iter().map(|it| (&*it.stream, it.age, it.people[0].age)).collect();
             assert_eq!(ages, [("a", 0.0, 0.25), ("b", 1.0, 1.25)]);
         }
@@ -124,14 +124,14 @@ mod tests {
 
     #[test]
     fn a_heartbeat_never_revives_a_label_that_has_ended() {
-        let (mut ledger, now) = (Ledger::new(2), Instant::now());
-        ledger.note(&"a".into(), &start());
-        ledger.note(&"b".into(), &start());
-        ledger.report(0, now, seen("a"), now);
-        ledger.note(&"a".into(), &end(EndReason::Finished));
-        let streams = ledger.report(1, now, seen("b"), now).unwrap();
+        let (mut open, now) = (OpenEvents::new(2), Instant::now());
+        open.note(&"a".into(), &start());
+        open.note(&"b".into(), &start());
+        open.report(0, now, seen("a"), now);
+        open.note(&"a".into(), &end(EndReason::Finished));
+        let streams = open.report(1, now, seen("b"), now).unwrap();
         let active: Vec<_> = streams.iter().map(|stream| stream.people[0].active.as_deref()).collect();
         assert_eq!(active, [None, Some("hover")]);
-        assert_eq!(ledger.owed(), [("b".into(), end(EndReason::Stopped))]);
+        assert_eq!(open.owed(), [("b".into(), end(EndReason::Stopped))]);
     }
 }

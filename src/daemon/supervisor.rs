@@ -15,7 +15,7 @@ pub(super) enum Role {
     /// Writes events to a file or pipe.
     Writer,
     /// Serves the page, or watches the model file.
-    Helper,
+    Service,
 }
 
 /// Why waiting ended.
@@ -23,7 +23,7 @@ pub(super) enum Role {
 pub(super) enum Woken {
     /// A thread of this role is done.
     Done(Role),
-    /// A thread has failed, and [`Crew::outcome`] will say so.
+    /// A thread has failed, and [`Supervisor::outcome`] will say so.
     Failed,
     /// The daemon was asked to stop.
     Stop,
@@ -31,14 +31,14 @@ pub(super) enum Woken {
 
 type Exit = (Role, String, Result<(), Error>);
 
-pub(super) struct Crew {
+pub(super) struct Supervisor {
     running: Vec<(Role, String)>,
     /// Holds at most one message for each thread.
     exits: (Sender<Exit>, Receiver<Exit>),
     failure: Option<Error>,
 }
 
-impl Crew {
+impl Supervisor {
     pub(super) fn new() -> Self {
         Self { running: Vec::new(), exits: unbounded(), failure: None }
     }
@@ -68,7 +68,7 @@ impl Crew {
     /// Waits until a thread ends or `stop` disconnects.
     pub(super) fn wait(&mut self, stop: &Receiver<()>) -> Woken {
         select_biased! {
-            recv(self.exits.1) -> exit => self.note(exit.expect("the crew holds a sender")),
+            recv(self.exits.1) -> exit => self.note(exit.expect("the supervisor holds a sender")),
             recv(stop) -> _ => Woken::Stop,
         }
     }

@@ -1,5 +1,7 @@
 //! Headings and numbers, as programs and spreadsheets spell them.
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::error::quoted;
 use crate::skeleton::TimeUnit;
 
@@ -49,11 +51,10 @@ impl Numbers {
     /// The number in a cell, or NaN if it is empty or says that there is none.
     pub fn parse(&mut self, cell: &[u8]) -> Result<f64, String> {
         let not_a_number = || format!("{} is not a number", quoted(cell));
-        let text = str::from_utf8(cell)
-            .map_err(|_| not_a_number())?
-            .trim()
-            .trim_start_matches('\'')
-            .trim_matches('"');
+        let text = str::from_utf8(cell).map_err(|_| not_a_number())?;
+        // East Asian keyboards type full-width digits.
+        let narrow = text.contains(|c| ('０'..='９').contains(&c)).then(|| text.nfkc().collect::<String>());
+        let text = narrow.as_deref().unwrap_or(text).trim().trim_start_matches('\'').trim_matches('"');
         if says_nothing(text) {
             return Ok(f64::NAN);
         }
@@ -88,10 +89,14 @@ impl Numbers {
     }
 }
 
-/// The number in `7`, `007`, `'7` or `7.0`, as a spreadsheet or pandas may rewrite an id.
+/// The number in `7`, `007`, `'7`, `7.0` or `7E+00`, as a spreadsheet or pandas may rewrite an id.
 pub(super) fn whole_number(text: &str) -> Option<u64> {
-    let (whole, fraction) = text.split_once(['.', ',']).unwrap_or((text, ""));
-    whole.trim_start_matches('\'').parse().ok().filter(|_| fraction.bytes().all(|digit| digit == b'0'))
+    let text = text.trim_start_matches('\'');
+    text.parse().ok().or_else(|| {
+        // Past 2^53 a float has lost digits, and two ids might become one.
+        let number: f64 = text.replace(',', ".").parse().ok()?;
+        (number.fract() == 0.0 && (0.0..=2f64.powi(53)).contains(&number)).then_some(number as u64)
+    })
 }
 
 /// Whether a cell is empty, or says that it has no value.

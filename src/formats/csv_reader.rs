@@ -185,6 +185,14 @@ impl CsvReader {
             .eq(self.headings.iter().map(String::as_str))
     }
 
+    /// Whether the row is a spreadsheet's sum of those above.
+    pub fn is_total(&self) -> bool {
+        let first = self.cells().next().unwrap_or_default();
+        ["total", "total:", "totals", "grand total"]
+            .iter()
+            .any(|word| first.eq_ignore_ascii_case(word.as_bytes()))
+    }
+
     /// If the row says only in which units the columns are, each column's unit of time.
     pub fn units(&self) -> Option<Vec<Option<TimeUnit>>> {
         let unit = |cell| match heading(&String::from_utf8_lossy(cell)).as_str() {

@@ -84,12 +84,16 @@ impl Dataset {
     pub fn open(path: &Path) -> Result<Self, ReadError> {
         let file = if path.is_dir() { labels_in(path) } else { path.to_owned() };
         match File::open(&file) {
+            Ok(bytes) if bytes.metadata().is_ok_and(|found| found.is_file() && found.len() == 0) => {
+                Err(ReadError::new(&file, "the file is empty"))
+            }
             Ok(bytes) => Self::from_reader(bytes, &file),
             Err(_) if path.is_dir() && !file.exists() => {
                 let rows = label_folders::rows(path)?;
                 if rows.is_empty() {
                     return Err(ReadError::new(path, label_folders::why_none(path)));
                 }
+                label_folders::warn_of_unused(path, &rows);
                 let text = labels::text_of(&rows).map_err(|error| ReadError::new(path, error))?;
                 let read = labels::read(Cursor::new(text), &file);
                 read.map(|(dataset, _)| dataset).map_err(|fault| ReadError::new(path, fault.cause))

@@ -1,5 +1,6 @@
 //! A data set with no `labels.csv`, but a subfolder of recordings for each label.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -51,6 +52,16 @@ pub(super) fn rows(folder: &Path) -> Result<Vec<NewRow>, ReadError> {
         }
     }
     Ok(rows)
+}
+
+/// Warns of each subfolder that gave none of these rows, as its label will not be learned.
+pub(super) fn warn_of_unused(folder: &Path, rows: &[NewRow]) {
+    let used: HashSet<_> = rows.iter().map(|row| row.label.as_str()).collect();
+    for label in
+        entries(folder).into_iter().flatten().filter(|entry| entry.is_dir() && !used.contains(name(entry)))
+    {
+        log::warn!("{} holds no recording, such as a .csv or .jsonl file, and is no label", label.display());
+    }
 }
 
 /// Why a folder gave no rows.

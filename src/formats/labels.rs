@@ -115,7 +115,7 @@ pub(super) fn read(bytes: impl Read + Send + 'static, file: &Path) -> Result<(Da
                     *unit = stated;
                 }
             }
-        } else if !csv.repeats_header() {
+        } else if !(csv.repeats_header() || columns[0] == Column::Recording && csv.is_total()) {
             csv.check_width()?;
             rows.push(reader.row(&csv, &columns).map_err(|cause| csv.lines().fault(cause))?);
         }

@@ -48,6 +48,11 @@ pub(super) fn text(bytes: impl Read + Send + 'static) -> io::Result<Text> {
     unpacked(bytes).and_then(decoded)
 }
 
+/// Whether text begins with a remark, or with the fence that stays when it is copied from Markdown.
+pub(super) fn is_comment(text: &[u8]) -> bool {
+    ["# ", "// ", "```"].iter().any(|mark| text.starts_with(mark.as_bytes()))
+}
+
 /// Reads lines that end in LF, CRLF or CR, and counts them.
 pub(super) struct Lines {
     text: Text,
@@ -134,7 +139,7 @@ impl Lines {
 
     /// Whether the line is a remark of the user's.
     pub fn is_comment(&self) -> bool {
-        self.line.starts_with(b"# ")
+        is_comment(&self.line)
     }
 
     /// Whether the text stopped before the line's ending.

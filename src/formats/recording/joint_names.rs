@@ -176,7 +176,7 @@ impl JointNames {
         };
         let is_upper_body = name == "mediapipe-pose" && size == 25;
         let fits_another = size != count
-            && most + 1 == size
+            && most == size - 1
             && self.layouts.iter().any(|other| other.joints().len() == size);
         if most - first >= count || (fits_another && !is_upper_body) {
             return Err(format!("the joints are numbered {least} to {most}, but {name} has {count}"));

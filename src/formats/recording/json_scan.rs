@@ -7,7 +7,7 @@ use serde::de::{Deserializer, IgnoredAny, MapAccess, Visitor};
 
 use crate::formats::error::{Fault, excerpt};
 use crate::formats::limits;
-use crate::formats::lines::Text;
+use crate::formats::lines::{Text, is_comment};
 
 /// The keys under which Azure's and MMPose's files have their frames.
 const LISTS: [&str; 2] = ["frames", "instance_info"];
@@ -35,7 +35,11 @@ pub(super) fn begins(text: &[u8]) -> bool {
         }
     }
 
-    if let Some(rest) = text.trim_ascii_start().strip_prefix(b"[") {
+    let mut text = text.trim_ascii_start();
+    while is_comment(text) {
+        text = memchr::memchr(b'\n', text).map_or(&[], |end| text[end..].trim_ascii_start());
+    }
+    if let Some(rest) = text.strip_prefix(b"[") {
         return matches!(rest.trim_ascii_start(), [] | [b'{' | b']', ..]);
     }
     let mut keys = Vec::new();
@@ -108,11 +112,12 @@ impl Entries {
         })
     }
 
-    /// The next byte that is not white space, which stays to be read.
+    /// The next byte that is not white space or in a comment, which stays to be read.
     fn peek(&mut self) -> io::Result<Option<u8>> {
         loop {
             match self.text.fill_buf()?.first() {
                 Some(byte) if byte.is_ascii_whitespace() => self.text.consume(1),
+                Some(b'#' | b'/' | b'`') => self.text.skip_until(b'\n').map(drop)?,
                 byte => return Ok(byte.copied()),
             }
         }

@@ -1,7 +1,7 @@
 //! A folder with one JSON file for each frame, as OpenPose's `--write_json` leaves it.
 
 use std::fs::File;
-use std::io::Read;
+use std::io;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Reader;
 use crate::formats::error::{Fault, quoted};
 use crate::formats::file_kinds::{has_ending, is_recording, name};
-use crate::formats::lines::text;
+use crate::formats::lines::{Lines, text};
 use crate::formats::{Decoder, Message, limits};
 
 /// The JSON files in a folder, sorted with their numbers by value. If some are named as OpenPose
@@ -68,20 +68,31 @@ impl Folder {
     }
 }
 
+/// Replaces `bytes` by a file's text without its comments, up to just past the limit of a message.
+fn read_text(file: &Path, bytes: &mut Vec<u8>) -> io::Result<()> {
+    let mut lines = Lines::new(text(File::open(file)?)?);
+    bytes.clear();
+    while bytes.len() <= limits::MESSAGE_BYTES && lines.advance()? {
+        if !lines.is_comment() {
+            bytes.extend_from_slice(lines.line());
+            bytes.push(b'\n');
+        }
+    }
+    Ok(())
+}
+
 impl Reader for Folder {
     fn next(&mut self) -> Result<Option<Message>, Fault> {
         let Some((index, file)) = self.files.next() else { return Ok(None) };
         let fault = |cause: &dyn std::fmt::Display| Fault::passing(format!("in {}: {cause}", name(&file)));
         let number = video_frame(&file).filter(|_| self.numbered).map_or(index as u64, |(_, number)| number);
-        self.bytes.clear();
-        File::open(&file)
-            .and_then(|file| text(file)?.take(limits::MESSAGE_BYTES as u64 + 1).read_to_end(&mut self.bytes))
-            .map_err(|error| fault(&error))?;
+        read_text(&file, &mut self.bytes).map_err(|error| fault(&error))?;
         let message = match self.decoder.decode(&[&self.bytes], number as f64) {
             Err(error) if self.any_frame && self.files.len() == 0 => {
                 log::warn!("{}: the last frame was left out, as it may be cut off: {error}", file.display());
                 None
             }
+            Err(_) if self.bytes.trim_ascii().is_empty() => return Err(fault(&"the file is empty")),
             result => result.map_err(|error| fault(&error))?,
         };
         self.any_frame = true;

@@ -35,8 +35,9 @@ impl Predictions {
         Ok(Self { names, map, dims: Dims::Two, count: 0 })
     }
 
+    /// In 2D, the joints are always a picture's.
     pub fn lacks_axes(&self) -> bool {
-        self.map.lacks_axes
+        self.map.lacks_axes && self.dims == Dims::Three
     }
 
     pub fn frame(&mut self, entry: &[u8]) -> Result<Message, String> {

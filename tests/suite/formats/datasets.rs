@@ -74,7 +74,7 @@ fn a_spreadsheets_file_gives_the_clean_files_rows() {
         CLEAN.replace("start,end", "start_ms,end_ms").replace("0.25,0.5", "250,500").replace(",1,", ",1000,"),
         CLEAN.replace("none,,", "None").replace("ana,,", "ANA,,"),
         format!("Recordings,,,,\n,,,,\n{CLEAN},,,,\n\n"),
-        format!("Recordings\n{CLEAN}"),
+        format!("Recordings\n{CLEAN}Total,,,1.25,0.5\n"),
         CLEAN.replace("end\n", "end\n,-,,s,ms\n").replace("0.5", "500"),
     ];
     let clean = cells(read(CLEAN).unwrap());
@@ -292,7 +292,7 @@ fn splits_name_subjects_in_any_case_and_dialect() {
     for text in [
         "Ana Li,07\nzo\u{eb}\n",
         "Splits;\r\n;\r\n\"ANA LI\";7\r\n# last\r\nZOE\u{308};\r\n",
-        "ana li | 7.0\rzo\u{eb}",
+        "ana li | 7E+00\rzo\u{eb}",
     ] {
         assert_eq!(splits(text.as_bytes()), [vec!["Ana Li", "07"], vec!["zo\u{eb}"]], "{text:?}");
     }

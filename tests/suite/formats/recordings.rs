@@ -102,7 +102,7 @@ fn an_openpose_folder_is_timed_by_its_frame_numbers() {
     let write = |name: &str, text: &str| fs::write(folder.path().join(name), text).unwrap();
     refused(read_frames(folder.path(), &at_fps(10.0)), "neither OpenPose's JSON files nor a labels.csv");
     write("v_000000000000_keypoints.json", &openpose(1.0).to_string());
-    write("v_000000000003_keypoints.json", &format!("{:#}", openpose(2.0)));
+    write("v_000000000003_keypoints.json", &format!("// moved\n{:#}", openpose(2.0)));
     write("v_000000000004_keypoints.json", "{\"peo");
     write("settings.json", "{}");
     write("._v_000000000000_keypoints.json", "\0");
@@ -150,7 +150,8 @@ fn indented_frames_are_read() {
 fn alphapose_entries_of_one_image_are_one_frame() {
     let entry = |image: &str| json!({"image_id": image, "keypoints": ([1.0, 2.0, 1.25].repeat(26)), "score": 3.1, "idx": [0.0]});
     let results = json!([entry("9.jpg"), entry("9.jpg"), entry("12.jpg")]);
-    for text in [results.to_string(), format!("{results:#}\n")] {
+    for text in [results.to_string(), format!("{results:#}\n"), format!("```json\n// take 2\n{results}\n```")]
+    {
         let frames = frames(text, &at_fps(10.0)).unwrap();
         let found: Vec<_> =
             frames.iter().map(|frame| (frame.t, frame.people.len(), frame.layout.name())).collect();

@@ -88,6 +88,7 @@ fn several_header_rows_and_rows_of_one_joint_give_the_plain_tables_frames() {
         ),
         ",x,x,y,y\njoint,nose,left_wrist,nose,left_wrist\nframe,,,,\n3,1,3,2,4\n5,5,,6,\n".into(),
         "frame,joint,x,y\n3,nose,1,2\n3,WristLeft,3,4\n5,nose,5,6\n".into(),
+        "frame,joint_id,joint_name,x,y\n3,0,nose,1,2\n3,9,left_wrist,3,4\n5,0,nose,5,6\n".into(),
         "Landmark Name;Frame;pos_x;pos_y\nNOSE;5;5;6\nNOSE;3;1;2\nLEFT_WRIST;3;3;4\nLEFT_WRIST;5;;\n".into(),
         "frame,name,x,y,bbox_x,bbox_y\nf3.jpg,nose,1,2,7,7\nf3.jpg,left_wrist,3,4,7,7\nf5.jpg,nose,5,6,7,7\n"
             .into(),

@@ -81,7 +81,10 @@ fn position_of(headings: &[String], nouns: &[&str]) -> Option<usize> {
 
 /// The column that names each row's joint, and that joint's fields, if the table has a row for each joint.
 fn one_joint(headings: &[String]) -> Option<(usize, Vec<Field>)> {
-    let key = position_of(headings, JOINT).or_else(|| position_of(headings, PERHAPS_JOINT))?;
+    // A name needs no layout, so it is better than a number beside it.
+    let named = headings.iter().position(|heading| heading.ends_with("name") && is_one_of(heading, JOINT));
+    let key =
+        named.or_else(|| position_of(headings, JOINT)).or_else(|| position_of(headings, PERHAPS_JOINT))?;
     let fields = |stem: &str| {
         let field = |(index, heading): (usize, &String)| {
             let (found, part) = part_last(heading)?;

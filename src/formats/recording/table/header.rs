@@ -78,10 +78,9 @@ fn names_joints(row: &[String], names: &JointNames) -> bool {
     let has_key = || {
         row.iter().any(|heading| [JOINT, PERHAPS_JOINT, FRAME].iter().any(|nouns| is_one_of(heading, nouns)))
     };
-    let has_pair = counts.iter().any(|((joint, part), &count)| {
-        *part == 0
-            && counts.contains_key(&(joint.clone(), 1))
-            && (!joint.is_empty() || count > 1 || has_key())
+    let has_pair = counts.iter().filter(|((_, part), _)| *part == 0).any(|((joint, _), &count)| {
+        let has_y = counts.contains_key(&(joint.clone(), 1));
+        if joint.is_empty() { (has_y && count > 1) || has_key() } else { has_y }
     });
     // A row of names above a row of `x` and `y` repeats each, or leaves gaps for merged cells.
     let whole = || {

@@ -59,6 +59,9 @@ impl Rows {
                 self.unit = stated.unwrap_or(self.unit);
                 continue;
             }
+            if self.count > 0 && self.csv.is_total() {
+                continue;
+            }
             let cells = self.read_cells();
             if cells.is_err() && self.csv.repeats_header() {
                 continue;

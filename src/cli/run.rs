@@ -1,6 +1,6 @@
 //! `gramline run`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::camera::CameraFlags;
 use super::stop::Stop;
@@ -36,7 +36,7 @@ pub struct Args {
     /// Take only messages on exactly this topic; may be repeated
     #[arg(long, value_name = "TOPIC")]
     topic: Vec<String>,
-    /// Serve the live page, /metrics and /healthz here
+    /// Serve the live page, /metrics and /healthz here; recordings are then played at their own pace
     #[arg(long, value_name = "HOST:PORT")]
     http: Option<String>,
     /// A host name by which the page may be asked for, beside addresses and localhost; may be repeated
@@ -66,6 +66,9 @@ impl Args {
     fn config(self) -> anyhow::Result<Config> {
         let mut settings = super::settings_or_defaults(self.config.as_deref())?;
         settings.model = self.model.or(settings.model);
+        // A configuration's page is for its own inputs. It must not slow down a run on files.
+        let is_recording = |source: &String| Path::new(source).is_file() || Path::new(source).is_dir();
+        let pageless = self.http.is_none() && !self.input.is_empty() && self.input.iter().all(is_recording);
         settings.http = self.http.or(settings.http);
         settings.http_hosts.extend(self.http_host);
         settings.scores = self.scores.unwrap_or(settings.scores);
@@ -78,7 +81,8 @@ impl Args {
         for camera in settings.cameras() {
             *camera = self.camera.over(camera.clone())?;
         }
-        settings.try_into().map_err(usage)
+        let config = Config::try_from(settings).map_err(usage)?;
+        Ok(if pageless { config.without_page() } else { config })
     }
 }
 

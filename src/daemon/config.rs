@@ -187,6 +187,12 @@ fn check_ranges(Settings { limits, thresholds, .. }: &Settings, threads: usize) 
 }
 
 impl Config {
+    /// The same, but serving no page.
+    #[must_use]
+    pub fn without_page(self) -> Self {
+        Self { http: None, ..self }
+    }
+
     fn check_clashes(&self) -> Result<(), ConfigError> {
         if let Some(input) =
             self.inputs.iter().duplicates_by(|input| (&input.name, &input.topics, &input.prefix)).next()

@@ -1,77 +1,68 @@
 //! One input while it runs, and its complaints, which must not flood the log.
 
-use std::collections::HashMap;
 use std::fmt::Arguments;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::config::Input;
 use super::lock;
 use super::status::InputStatus;
-use crate::recognizer::Refusal;
+use super::trouble::{Cause, Trouble};
+use crate::transport::LogLimiter;
 
 /// The least time between two log lines about one kind of trouble.
 const LOG_EVERY: Duration = Duration::from_secs(10);
-/// The least time between two updates of the fault that the page shows.
+/// The least time between two updates of the complaint that the page shows.
 const SHOW_EVERY: Duration = Duration::from_millis(250);
 
-/// The kind of trouble that is frames dropped under overload.
-pub(super) const DROPPED: &str = "dropped";
-/// For so long after that, a leap in time is our doing and not the publisher's.
-const AFTER_DROPPING: Duration = Duration::from_secs(2);
+/// The most lines about its streams' troubles of one cause that an input logs in [`LOG_EVERY`].
+const ANNOUNCEMENTS: u32 = 8;
 
-#[derive(Default)]
-struct Trouble {
-    logged: Option<Instant>,
-    shown: Option<Instant>,
-    unlogged: u64,
-}
+/// The kinds of complaint that are frames dropped, and decisions skipped, under overload.
+pub(super) const DROPPED: &str = "dropped";
+pub(super) const SKIPPED: &str = "skipped";
 
 pub(super) struct Feed {
     pub input: Input,
     pub status: Arc<InputStatus>,
-    troubles: Mutex<HashMap<&'static str, Trouble>>,
+    logged: LogLimiter,
+    shown: LogLimiter,
+    announced: LogLimiter,
 }
 
 impl Feed {
     pub(super) fn new(input: Input, status: InputStatus) -> Self {
-        Self { input, status: Arc::new(status), troubles: Mutex::default() }
+        Self {
+            input,
+            status: Arc::new(status),
+            logged: LogLimiter::new(1, LOG_EVERY),
+            shown: LogLimiter::new(1, SHOW_EVERY),
+            announced: LogLimiter::new(ANNOUNCEMENTS, LOG_EVERY),
+        }
     }
 
-    /// Logs the first trouble of a kind at once, and later ones now and then, with their number.
+    /// Logs the first complaint of a kind at once, and later ones now and then, with their number.
     pub(super) fn complain(&self, kind: &'static str, what: Arguments<'_>) {
         let now = Instant::now();
-        let due = |last: &mut Option<Instant>, every| {
-            let due = last.is_none_or(|last| now - last >= every);
-            if due {
-                *last = Some(now);
-            }
-            due
-        };
-        let mut troubles = lock(&self.troubles);
-        let trouble = troubles.entry(kind).or_default();
-        trouble.unlogged += 1;
-        if due(&mut trouble.shown, SHOW_EVERY) {
-            *lock(&self.status.fault) = Some((now, what.to_string()));
+        if self.shown.admit(kind, now).is_some() {
+            let cause = if matches!(kind, DROPPED | SKIPPED) { Cause::Behind } else { Cause::TurnedAway };
+            *lock(&self.status.complaint) = Some((now, cause.because(what.to_string())));
         }
-        if due(&mut trouble.logged, LOG_EVERY) {
-            let others = std::mem::take(&mut trouble.unlogged) - 1;
-            drop(troubles);
-            match others {
-                0 => log::warn!("{}: {what}", self.input.name),
-                _ => log::warn!("{}: {what} (and {others} more since the last such line)", self.input.name),
-            }
+        if let Some(withheld) = self.logged.admit(kind, now) {
+            log::warn!("{}: {what}{withheld}", self.input.name);
         }
     }
 
-    /// Complains of a frame that the recogniser refused.
-    pub(super) fn complain_of(&self, stream: &str, refusal: &Refusal) {
-        let dropped = lock(&self.troubles).get(DROPPED).and_then(|trouble| trouble.shown);
-        let kind = match refusal {
-            Refusal::Time(_) if dropped.is_some_and(|when| when.elapsed() < AFTER_DROPPING) => return,
-            Refusal::Time(_) => "refused for time",
-            Refusal::Layout(_) => "refused for layout",
-        };
-        self.complain(kind, format_args!("refused a frame of {stream:?}: {refusal}"));
+    /// Logs that a stream's trouble has begun or is over, and says whether the log had room for it.
+    pub(super) fn announce(&self, stream: &str, trouble: &Trouble, over: bool) -> bool {
+        // Only a trouble whose beginning was logged is said to be over, which bounds those lines too.
+        if !over && self.announced.admit(trouble.cause.key(), Instant::now()).is_none() {
+            return false;
+        }
+        match over {
+            true => log::info!("stream {stream:?}: no longer so: {}", trouble.cause.title()),
+            false => log::warn!("{}", trouble.about("stream", stream)),
+        }
+        true
     }
 }

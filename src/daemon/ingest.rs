@@ -26,11 +26,12 @@ const BACKLOG_BYTES: usize = 16 << 20;
 /// What a waiting message costs beside its bytes.
 const MESSAGE_OVERHEAD: usize = 256;
 
-/// A frame on its way to a recogniser thread.
+/// A message on its way to a recogniser thread.
 pub(super) struct Arrival {
     pub feed: Arc<Feed>,
     pub stream: Arc<str>,
-    pub frame: Frame,
+    /// The frame and whether it brought its own time, or why the message could not be decoded.
+    pub frame: Result<(Frame, bool), String>,
     pub arrived: Instant,
 }
 
@@ -105,22 +106,24 @@ impl<'a> Ingest<'a> {
             self.shared.status.counters.shed_frames.add(dropped);
             feed.complain(DROPPED, format_args!("overloaded: dropping old frames before decoding"));
         }
-        match self.decoder.decode(&message.parts, self.clock.at(arrived)) {
-            Ok(Some(message)) => {
-                let stream = feed.input.stream(message.stream);
-                let worker = &self.workers[thread_of(&stream, self.workers.len())];
-                let mut arrival = Arrival { feed: feed.clone(), stream, frame: message.frame, arrived };
-                while let Err(SendTimeoutError::Timeout(unsent)) = worker.send_timeout(arrival, POLL)
-                    && !self.shared.is_halted()
-                {
-                    arrival = unsent;
-                }
-            }
-            Ok(None) => feed.status.ignored.add(1),
+        let (named, frame) = match self.decoder.decode(&message.parts, self.clock.at(arrived)) {
+            Ok(Some(message)) => (message.stream, Ok((message.frame, message.timed))),
+            Ok(None) => return feed.status.ignored.add(1),
             Err(error) => {
                 feed.status.bad.add(1);
                 feed.complain(error.kind(), format_args!("bad message: {error}"));
+                let topic =
+                    || str::from_utf8(topic(&message.parts)?).ok().filter(|it| !it.is_empty()).map(Arc::from);
+                (self.decoder.stream().or_else(topic), Err(error.to_string()))
             }
+        };
+        let stream = feed.input.stream(named);
+        let worker = &self.workers[thread_of(&stream, self.workers.len())];
+        let mut arrival = Arrival { feed: feed.clone(), stream, frame, arrived };
+        while let Err(SendTimeoutError::Timeout(unsent)) = worker.send_timeout(arrival, POLL)
+            && !self.shared.is_halted()
+        {
+            arrival = unsent;
         }
     }
 }

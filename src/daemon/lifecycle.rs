@@ -15,9 +15,9 @@ use super::ingest::Ingest;
 use super::outlet::{Outlet, Sink};
 use super::playback::{is_pipe, play_all};
 use super::reload::{ModelFile, with_thresholds};
-use super::status::{InputStatus, Status};
+use super::status::{InputStatus, ModelStatus, Status};
 use super::supervisor::{Role, Supervisor, Woken};
-use super::worker::{Census, INBOX, Worker};
+use super::worker::{INBOX, Usage, Worker};
 use super::{Config, Error, Limits, TICK, web};
 use crate::recognizer::Pace;
 use crate::transport::Subscriber;
@@ -29,13 +29,15 @@ const GRACE: Duration = Duration::from_secs(3);
 pub(super) struct Shared {
     pub status: Arc<Status>,
     pub outlet: Outlet,
-    pub census: Census,
+    pub usage: Usage,
     pub limits: Limits,
     /// For recordings.
     pub threads: usize,
     pub live_threads: usize,
     /// The work that a frame gets when there is time.
     pub pace: Pace,
+    /// Whether recordings are played at their own pace, because the page has nothing else to show.
+    pub paced: bool,
     /// Disconnects when the daemon halts.
     pub halt: Receiver<()>,
     halted: AtomicBool,
@@ -58,11 +60,20 @@ pub struct Daemon {
 impl Daemon {
     /// Loads the model, opens every socket and sink, and starts the threads.
     pub fn start(config: Config) -> Result<Self, Error> {
+        let name = config.model.as_ref().map_or("builtin:uav".into(), |path| path.to_string_lossy().into());
         let mut file = config.model.map(|path| ModelFile::new(path, config.thresholds.clone()));
+        // Live frames can pass until there is a model. Those of a recording would be gone for good.
+        let live = config.inputs.iter().all(|input| matches!(input.place, Place::Socket(_)));
+        let trouble = file.as_ref().filter(|_| live).and_then(ModelFile::awaited);
+        trouble.iter().for_each(|trouble| log::warn!("{trouble}"));
         let model = match &mut file {
+            Some(_) if trouble.is_some() => crate::builtin::builtin_model(),
             Some(file) => file.load()?,
             None => with_thresholds(crate::builtin::builtin_model(), &config.thresholds)?,
         };
+        let model = ModelStatus { model, name, trouble };
+        let is_file = |input: &Input| matches!(&input.place, Place::File(path) if !is_pipe(path));
+        let paced = config.http.is_some() && config.inputs.iter().all(is_file);
         let listener = config.http.map(listen).transpose()?;
         let feeds: Vec<_> = config.inputs.into_iter().map(open).try_collect()?;
         let mut supervisor = Supervisor::new();
@@ -75,11 +86,12 @@ impl Daemon {
         let shared = Arc::new(Shared {
             outlet: Outlet::new(sinks, config.live_threads, status.clone()),
             status,
-            census: Census::default(),
+            usage: Usage::default(),
             limits: config.limits,
             threads: config.threads,
             live_threads: config.live_threads,
             pace: if config.scores { Pace::Report } else { Pace::Decide },
+            paced,
             halt: halted,
             halted: AtomicBool::new(false),
         });

@@ -19,8 +19,10 @@
 //! ```
 
 mod backlog;
+mod bursts;
 mod clock;
 mod config;
+mod diagnosis;
 mod error;
 mod event_log;
 mod feed;
@@ -35,6 +37,7 @@ mod settings;
 pub mod status;
 mod stream;
 mod supervisor;
+pub mod trouble;
 mod web;
 mod worker;
 

@@ -9,7 +9,8 @@ use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::Error;
 use super::status::Status;
-use crate::builtin::open_model;
+use super::trouble::{Cause, Trouble};
+use crate::builtin::{is_builtin, open_model};
 use crate::recognizer::Model;
 
 /// How often the file is looked at. Polling also works on network disks and through replaced links.
@@ -53,6 +54,18 @@ impl ModelFile {
         with_thresholds(open_model(&self.path)?, &self.thresholds)
     }
 
+    /// The trouble of a file that has yet to be written, in a folder that is there.
+    pub(super) fn awaited(&self) -> Option<Trouble> {
+        let folder = self.path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+        let to_come =
+            matches!(self.path.try_exists(), Ok(false)) && folder.is_dir() && !is_builtin(&self.path);
+        to_come.then(|| {
+            let path = self.path.display();
+            Cause::NoModel
+                .because(format!("{path} does not exist. It is taken up once `teach` or `train` writes it."))
+        })
+    }
+
     /// Until `halt` disconnects, gives `status` each new version that is sound.
     pub(super) fn watch(mut self, status: &Status, halt: &Receiver<()>) {
         let mut seen = self.read;
@@ -73,7 +86,12 @@ impl ModelFile {
                     status.counters.models_loaded.add(1);
                 }
                 Err(error) => {
-                    log::warn!("keeping the old model: {error}");
+                    let trouble = match status.model_status().awaited() {
+                        Some(_) => Cause::NoModel.because(error.to_string()),
+                        None => Cause::ModelRefused.because(format!("keeping the old model: {error}")),
+                    };
+                    log::warn!("{trouble}");
+                    status.set_model_trouble(trouble);
                     status.counters.models_refused.add(1);
                 }
             }

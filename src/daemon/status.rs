@@ -4,15 +4,16 @@
 //! and copies its skeletons only while somebody watches it.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::{Duration, Instant};
 
 use itertools::Itertools;
 
 use super::lock;
-use crate::recognizer::{Event, EventKind, Model, Score, Silence};
+use super::trouble::{Cause, Trouble};
+use crate::recognizer::{Event, EventKind, Model, Score};
 use crate::skeleton::{Camera, Frame, PersonId};
 use crate::transport;
 
@@ -78,13 +79,60 @@ pub struct InputStatus {
     pub ignored: Counter,
     /// Of those, messages that could not be decoded.
     pub bad: Counter,
-    pub(super) fault: Mutex<Option<(Instant, String)>>,
+    pub(super) complaint: Mutex<Option<(Instant, Trouble)>>,
+    pub(super) streams: AtomicU64,
+    pub(super) ended: AtomicBool,
 }
 
 impl InputStatus {
-    /// Why a recent message was turned away, and how long ago.
-    pub fn last_fault(&self) -> Option<(Duration, String)> {
-        lock(&self.fault).as_ref().map(|(when, why)| (when.elapsed(), why.clone()))
+    /// Why a recent message was turned away or shed, and how long ago.
+    pub fn last_complaint(&self) -> Option<(Duration, Trouble)> {
+        lock(&self.complaint).as_ref().map(|(when, why)| (when.elapsed(), why.clone()))
+    }
+
+    /// The streams being heard on it.
+    pub fn streams(&self) -> u64 {
+        self.streams.load(Relaxed)
+    }
+
+    /// Whether it is a recording that has been played to its end.
+    pub fn has_ended(&self) -> bool {
+        self.ended.load(Relaxed)
+    }
+
+    pub(super) fn count_stream(&self, heard: bool) {
+        if heard {
+            self.streams.fetch_add(1, Relaxed)
+        } else {
+            self.streams.fetch_sub(1, Relaxed)
+        };
+    }
+
+    pub(super) fn note_end(&self) {
+        self.ended.store(true, Relaxed);
+    }
+}
+
+/// The model in use.
+#[derive(Clone, Debug)]
+pub struct ModelStatus {
+    /// The model, with the configured thresholds.
+    pub model: Arc<Model>,
+    /// Its file, or its name if it is built in.
+    pub name: Arc<str>,
+    /// Why the file, as it is now, is not in use.
+    pub trouble: Option<Trouble>,
+}
+
+impl ModelStatus {
+    /// Why there is no model yet. `model` then only serves to follow people, and decides nothing.
+    pub fn awaited(&self) -> Option<&Trouble> {
+        self.trouble.as_ref().filter(|trouble| trouble.cause == Cause::NoModel)
+    }
+
+    /// The labels that can be given.
+    pub fn labels(&self) -> &[Arc<str>] {
+        if self.awaited().is_some() { &[] } else { &self.model.labels }
     }
 }
 
@@ -103,22 +151,26 @@ pub struct StreamView {
     pub name: Arc<str>,
     /// How its camera is set up. `frame` is not corrected for it.
     pub camera: Camera,
-    /// The newest frame as the publisher sent it, refused or not. `None` unless it is being watched.
+    /// The estimated stretch of x that makes its upright picture square.
+    pub stretch: Option<f32>,
+    /// The newest frame as the tracker repaired it, or as it came if it was refused. `None` unless it is being watched.
     pub frame: Option<Frame>,
     /// The people being followed.
     pub people: Vec<PersonView>,
     /// The model that `people` were scored with.
     pub model: Option<Arc<Model>>,
-    /// Why the newest frame was refused.
-    pub refusal: Option<String>,
+    /// Why labels are missing or doubtful, the most telling first.
+    pub troubles: Vec<Trouble>,
+    /// Whether its frames are being heard, and count against the limits.
+    pub awake: bool,
+    /// Whether it has sent enough to be taken for a camera, and not for a name that keeps changing.
+    pub established: bool,
     /// Seconds since fresh data, as in a heartbeat.
     pub age: f64,
     /// Frames arriving a second.
     pub rate: f64,
     /// Seconds from a frame's arrival to its decision, smoothed.
     pub delay: f64,
-    /// Seconds by which frames arrive later than their own times lead one to expect.
-    pub late: f64,
     /// Frames that the recogniser took.
     pub frames: u64,
     /// Frames that it refused.
@@ -136,10 +188,14 @@ pub struct PersonView {
     pub id: PersonId,
     /// Their place among the people of [`StreamView::frame`], if they are in it.
     pub body: Option<usize>,
-    /// The label being performed.
+    /// The label being performed, unless their data is stale.
     pub active: Option<Arc<str>>,
-    /// One score for each label of [`StreamView::model`], or why there are none.
-    pub scores: Result<Vec<Score>, Silence>,
+    /// One score for each label of [`StreamView::model`], unless there are none or they are stale.
+    pub scores: Option<Vec<Score>>,
+    /// The places of the labels that need joints which are out of view.
+    pub hidden: Vec<usize>,
+    /// Why some or all of their labels cannot be recognised.
+    pub trouble: Option<Trouble>,
 }
 
 /// A `start`, `end` or `lost` that was published.
@@ -175,11 +231,12 @@ pub struct Status {
     pub inputs: Vec<Arc<InputStatus>>,
     /// Its publishing sockets.
     pub outputs: Vec<OutputStatus>,
-    model: Mutex<Arc<Model>>,
+    model: Mutex<ModelStatus>,
     slots: Mutex<Vec<Weak<Slot>>>,
     history: Mutex<History>,
     /// Milliseconds after `started`.
     heartbeat: AtomicU64,
+    viewed_until: AtomicU64,
 }
 
 #[derive(Default)]
@@ -190,7 +247,7 @@ struct History {
 
 impl Status {
     /// The state of a daemon that has seen nothing.
-    pub fn new(model: Arc<Model>, inputs: Vec<Arc<InputStatus>>, outputs: Vec<OutputStatus>) -> Self {
+    pub fn new(model: ModelStatus, inputs: Vec<Arc<InputStatus>>, outputs: Vec<OutputStatus>) -> Self {
         Self {
             run: format!("{:x}-{:x}", (transport::unix_time() * 1e6) as u64, std::process::id()),
             started: Instant::now(),
@@ -201,15 +258,21 @@ impl Status {
             slots: Mutex::default(),
             history: Mutex::default(),
             heartbeat: AtomicU64::new(0),
+            viewed_until: AtomicU64::new(0),
         }
     }
 
     /// The model in use, with the configured thresholds.
     pub fn model(&self) -> Arc<Model> {
+        lock(&self.model).model.clone()
+    }
+
+    /// The model in use, its name, and what is wrong with its file.
+    pub fn model_status(&self) -> ModelStatus {
         lock(&self.model).clone()
     }
 
-    /// Every stream, by name, at most 125 ms old. It does not ask for skeletons.
+    /// Every stream that is heard or missed, by name, at most 125 ms old. It does not ask for skeletons.
     pub fn streams(&self) -> Vec<StreamView> {
         self.views(|_| true)
     }
@@ -229,7 +292,12 @@ impl Status {
     fn views(&self, wanted: impl Fn(&Slot) -> bool) -> Vec<StreamView> {
         let slots: Vec<_> = lock(&self.slots).clone();
         let slots = slots.iter().filter_map(Weak::upgrade).filter(|slot| wanted(slot));
-        slots.map(|slot| lock(&slot.view).clone()).sorted_by(|a, b| a.name.cmp(&b.name)).collect()
+        slots
+            .filter_map(|slot| {
+                Some(lock(&slot.view)).filter(|view| view.awake || view.established).map(|view| view.clone())
+            })
+            .sorted_by(|a, b| a.name.cmp(&b.name))
+            .collect()
     }
 
     /// The latest events of all streams, oldest first.
@@ -258,8 +326,22 @@ impl Status {
         self.millis(now) < slot.watched_until.load(Relaxed)
     }
 
+    /// Whether a page has lately been open.
+    pub(super) fn has_viewer(&self) -> bool {
+        self.millis(Instant::now()) < self.viewed_until.load(Relaxed)
+    }
+
+    pub(super) fn note_viewer(&self) {
+        self.viewed_until.store(self.millis(Instant::now() + WATCHED_FOR), Relaxed);
+    }
+
     pub(super) fn set_model(&self, model: Arc<Model>) {
-        *lock(&self.model) = model;
+        let mut status = lock(&self.model);
+        (status.model, status.trouble) = (model, None);
+    }
+
+    pub(super) fn set_model_trouble(&self, trouble: Trouble) {
+        lock(&self.model).trouble = Some(trouble);
     }
 
     pub(super) fn note_heartbeat(&self, now: Instant) {

@@ -1,20 +1,21 @@
 //! A recogniser thread: it owns some of the live streams, and vouches for them in each heartbeat.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
+use itertools::Itertools;
 
 use super::backlog::{Backlog, Turn};
-use super::feed::{DROPPED, Feed};
+use super::feed::{DROPPED, SKIPPED};
 use super::ingest::Arrival;
+use super::status::ModelStatus;
 use super::stream::Stream;
 use super::{Error, Shared, TICK};
-use crate::recognizer::{EndReason, Event, Model, Pace};
+use crate::recognizer::{EndReason, Event, Pace};
 use crate::skeleton::{Body, Frame};
 
 /// The frames that may be on their way to one thread. It moves them to its backlog after every frame.
@@ -27,25 +28,28 @@ const LAST_CALL: Duration = Duration::from_millis(500);
 /// After being held up for so long, a thread gives the inputs one more tick before it calls a stream silent.
 const OVERSLEPT: Duration = Duration::from_millis(500);
 
+/// How long a silent stream is remembered: a camera, which is shown as missing meanwhile, and any other name.
+const MISSED_FOR: Duration = Duration::from_secs(24 * 60 * 60);
+const KEPT_FOR: Duration = Duration::from_secs(30);
+
 /// What all recogniser threads follow together, to be held against the limits.
 #[derive(Default)]
-pub(super) struct Census {
+pub(super) struct Usage {
     streams: AtomicUsize,
     people: AtomicUsize,
 }
 
 struct Followed {
     stream: Stream,
-    feed: Arc<Feed>,
-    /// Its people as the census has them.
+    /// Its people as they were last counted.
     people: usize,
 }
 
 impl Followed {
-    fn recount(&mut self, census: &Census) {
+    fn recount(&mut self, usage: &Usage) {
         let before = std::mem::replace(&mut self.people, self.stream.people());
         if before != self.people {
-            census.people.fetch_add(self.people.wrapping_sub(before), Relaxed);
+            usage.people.fetch_add(self.people.wrapping_sub(before), Relaxed);
         }
     }
 }
@@ -53,7 +57,8 @@ impl Followed {
 pub(super) struct Worker<'a> {
     index: usize,
     shared: &'a Shared,
-    model: Arc<Model>,
+    model: ModelStatus,
+    /// Its streams, awake or not.
     streams: HashMap<Arc<str>, Followed>,
     backlog: Backlog<Arc<str>, Frame>,
     events: Vec<Event>,
@@ -64,7 +69,7 @@ impl<'a> Worker<'a> {
         Self {
             index,
             shared,
-            model: shared.status.model(),
+            model: shared.status.model_status(),
             streams: HashMap::new(),
             backlog: Backlog::new(
                 Duration::from_secs_f64(shared.limits.burst),
@@ -109,35 +114,51 @@ impl<'a> Worker<'a> {
 
     /// Queues a frame, unless it is over a limit.
     fn admit(&mut self, Arrival { feed, stream: name, frame, arrived }: Arrival) {
-        let Shared { census, limits, status, .. } = self.shared;
-        let refuse = |kind, why: std::fmt::Arguments<'_>| {
+        let Shared { usage, limits, status, .. } = self.shared;
+        let refuse = |kind, why: String| {
             status.counters.refused_stream.add(1);
             feed.complain(kind, format_args!("refused a frame of {name:?}: {why}"));
+            why
         };
-        let followed = match self.streams.entry(name.clone()) {
-            Entry::Occupied(known) => known.into_mut(),
-            Entry::Vacant(new) => {
-                if census.streams.fetch_add(1, Relaxed) >= limits.streams {
-                    census.streams.fetch_sub(1, Relaxed);
-                    return refuse("streams", format_args!("limits.streams allows {}", limits.streams));
-                }
-                let stream =
-                    Stream::new(name.clone(), &feed.input.camera, self.model.clone(), arrived, self.shared);
-                new.insert(Followed { stream, feed: feed.clone(), people: 0 })
+        let known = self.streams.get(&name).map(|followed| &followed.stream);
+        let (own, awake) = known.map_or((false, false), |it| (Arc::ptr_eq(it.feed(), &feed), it.is_awake()));
+        match known.filter(|_| !own) {
+            Some(_) if frame.is_err() => return,
+            Some(other) if awake => {
+                let first = &other.feed().input.name;
+                refuse("name", format!("{first} has a stream of that name; give one input a prefix"));
+                return;
             }
+            _ => {}
+        }
+        let has_room =
+            || usage.streams.fetch_update(Relaxed, Relaxed, |n| (n < limits.streams).then_some(n + 1));
+        let frame = frame.and_then(|frame| match awake || has_room().is_ok() {
+            true => Ok(frame),
+            false => Err(refuse("streams", format!("limits.streams allows {}", limits.streams))),
+        });
+        if !own {
+            if frame.is_err() && self.streams.len() >= 2 * limits.streams {
+                return;
+            }
+            let stream = Stream::new(name.clone(), &feed, &self.model, arrived, self.shared);
+            self.streams.insert(name.clone(), Followed { stream, people: 0 });
+        }
+        let Followed { stream, people } = self.streams.get_mut(&name).expect("it was known, or is now");
+        let (mut frame, timed) = match frame {
+            Ok(frame) => frame,
+            Err(why) => return stream.note_turned_away(why, arrived),
         };
-        if !Arc::ptr_eq(&followed.feed, &feed) {
-            let first = &followed.feed.input.name;
-            return refuse(
-                "name",
-                format_args!("{first} has a stream of that name; give one input a prefix"),
-            );
+        if !awake {
+            stream.wake(arrived);
         }
         // When there are too many people, it is the crowded streams that give way.
-        let crowded = followed.people.max(frame.people.len()) > limits.people.div_ceil(limits.streams);
-        if crowded && census.people.load(Relaxed) > limits.people {
-            return refuse("people", format_args!("limits.people allows {} in all streams", limits.people));
+        let crowded = frame.people.len().max(*people) > limits.people.div_ceil(limits.streams);
+        if crowded && usage.people.load(Relaxed) > limits.people {
+            let why = refuse("people", format!("limits.people allows {} in all streams", limits.people));
+            return stream.note_turned_away(why, arrived);
         }
+        stream.date(&mut frame, timed);
         let bodies = frame.people.iter().map(|body| size_of::<Body>() + size_of_val(&body.joints[..]));
         let bytes = 2 * size_of::<Frame>() + bodies.sum::<usize>();
         self.backlog.push(name, frame, arrived, bytes);
@@ -149,20 +170,16 @@ impl<'a> Worker<'a> {
     ) -> Result<(), Error> {
         let shared = self.shared;
         let followed = self.streams.get_mut(&name).expect("a stream is kept while it has frames");
+        let stream = &mut followed.stream;
         if dropped > 0 {
-            followed.stream.note_dropped(dropped);
+            stream.note_dropped(dropped, arrived);
             shared.status.counters.shed_frames.add(dropped);
-            followed.feed.complain(DROPPED, format_args!("overloaded: dropping old frames of {name:?}"));
+            stream.feed().complain(DROPPED, format_args!("overloaded: dropping old frames of {name:?}"));
         } else if !decide {
-            followed
-                .feed
-                .complain("shed decisions", format_args!("overloaded: skipping decisions on {name:?}"));
+            stream.feed().complain(SKIPPED, format_args!("overloaded: skipping decisions on {name:?}"));
         }
-        let pace = if decide { shared.pace } else { Pace::Skip };
-        if let Some(refusal) = followed.stream.take(frame, arrived, pace, shared, &mut self.events) {
-            followed.feed.complain_of(&name, refusal);
-        }
-        followed.recount(&shared.census);
+        stream.take(frame, arrived, if decide { shared.pace } else { Pace::Skip }, shared, &mut self.events);
+        followed.recount(&shared.usage);
         if decide {
             // Before the frame's events, so that a subscriber has the doubt when it gets the start.
             followed.stream.suspicions().iter().try_for_each(|news| shared.outlet.suspect(&name, news))?;
@@ -173,25 +190,44 @@ impl<'a> Worker<'a> {
     /// Takes up a new model, lets go of silent streams, and reports on the others.
     fn tick(&mut self, now: Instant, overslept: bool) -> Result<(), Error> {
         let shared = self.shared;
-        self.model = shared.status.model();
-        let mut gone = Vec::new();
+        self.model = shared.status.model_status();
         for (name, followed) in &mut self.streams {
             let silent = |since: Instant| (now - since).as_secs_f64() > shared.limits.lost_after;
-            followed.stream.follow(&self.model, &mut self.events);
-            if silent(followed.stream.used()) && !self.backlog.holds(name) && !overslept {
-                followed.stream.close(EndReason::Lost, &mut self.events);
-                followed.recount(&shared.census);
-                gone.extend(silent(followed.stream.heard()).then(|| name.clone()));
+            let stream = &mut followed.stream;
+            stream.follow(&self.model, &mut self.events);
+            if stream.is_awake() && silent(stream.used()) && !self.backlog.holds(name) && !overslept {
+                stream.close(EndReason::Lost, &mut self.events);
+                if silent(stream.heard()) {
+                    stream.sleep();
+                    shared.usage.streams.fetch_sub(1, Relaxed);
+                }
             }
             shared.outlet.send(name, &mut self.events)?;
-            followed.stream.show(now, shared);
+            if !overslept {
+                stream.examine(now);
+                stream.announce(now);
+            }
+            stream.show(now, shared);
+            followed.recount(&shared.usage);
         }
-        for name in gone {
-            self.streams.remove(&name);
-            shared.census.streams.fetch_sub(1, Relaxed);
-        }
+        self.forget(now);
         self.backlog.tidy(now);
         let report = self.streams.values().filter_map(|followed| followed.stream.report(now)).collect();
         shared.outlet.report(self.index, now, report)
+    }
+
+    /// Forgets the streams that have long been silent, and the least missed of those beyond the limit.
+    fn forget(&mut self, now: Instant) {
+        self.streams.retain(|_, Followed { stream, .. }| {
+            stream.is_awake()
+                || now - stream.heard() < if stream.is_settled() { MISSED_FOR } else { KEPT_FOR }
+        });
+        let asleep = || self.streams.iter().filter(|(_, followed)| !followed.stream.is_awake());
+        let excess = asleep().count().saturating_sub(self.shared.limits.streams);
+        let least_missed =
+            asleep().k_smallest_by_key(excess, |(_, it)| (it.stream.is_settled(), it.stream.heard()));
+        for name in least_missed.map(|(name, _)| name.clone()).collect_vec() {
+            self.streams.remove(&name);
+        }
     }
 }

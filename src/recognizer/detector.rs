@@ -125,6 +125,19 @@ impl Detector {
             .map(|(label, _)| label)
     }
 
+    /// The joints that the label at this place needs, and that are now out of view.
+    pub fn missing_joints(&self, label: usize) -> impl Iterator<Item = &str> {
+        let State { model, missing, .. } = &self.state;
+        let needed = move |joint: &usize| match &model.classifier {
+            Classifier::Auto(auto) => auto.live.classes[label].needs.contains(joint),
+            _ => true,
+        };
+        (0..missing.len())
+            .filter(|&joint| missing[joint])
+            .filter(needed)
+            .map(|joint| &*model.rig.joints[joint])
+    }
+
     /// The scores of the last decision, or why there was none.
     pub fn scores(&self) -> Result<&[Score], Silence> {
         let State { model, scores, scored, missing, .. } = &self.state;

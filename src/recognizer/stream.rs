@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Detector, EndReason, Event, EventKind, Model, Pace};
-use crate::skeleton::{Camera, Frame, MAX_PEOPLE, PersonId, Pose, Scene, SceneError};
+use crate::skeleton::{Camera, Conditions, Frame, MAX_PEOPLE, PersonId, Pose, Scene, SceneError, TimeError};
 
 /// The most poses held for bodies that are not yet people: a full frame of them at 300 Hz.
 const MAX_HELD: usize = 64 * MAX_PEOPLE;
@@ -12,28 +12,30 @@ const MAX_HELD: usize = 64 * MAX_PEOPLE;
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Refusal {
     /// Its time is repeated, out of order, wild, or not in seconds.
-    #[error("{0}")]
-    Time(String),
+    #[error(transparent)]
+    Time(TimeError),
     /// Its layout lacks joints, or depth, that the model needs; or it holds too many people.
-    #[error("{0}")]
-    Layout(String),
+    #[error(transparent)]
+    Layout(SceneError),
 }
 
 impl From<SceneError> for Refusal {
     fn from(error: SceneError) -> Self {
         match error {
-            SceneError::Time(_) | SceneError::Restart { .. } => Self::Time(error.to_string()),
-            SceneError::Layout(_) | SceneError::Crowd(_) => Self::Layout(error.to_string()),
+            SceneError::Time(error) => Self::Time(error),
+            other => Self::Layout(other),
         }
     }
 }
 
 /// One person whom a [`Recognizer`] follows.
 pub struct Person {
-    /// The publisher's id or the tracker's.
+    /// The publisher's id when they appeared, or else the tracker's.
     pub id: PersonId,
     /// Where they stand in the `people` of the last frame that was used, if they are in it.
     pub body: Option<usize>,
+    /// The time of the last frame that they were in.
+    pub seen: f64,
     /// The time of the last frame in which their joints changed.
     pub fresh: f64,
     /// Their active label and scores.
@@ -102,7 +104,7 @@ impl Recognizer {
         let taken = self.scene.push(frame);
         self.dismiss(before.unwrap_or_default(), events);
         taken?;
-        self.watch(frame, pace, events);
+        self.watch(frame.t, pace, events);
         Ok(())
     }
 
@@ -122,10 +124,9 @@ impl Recognizer {
     }
 
     /// Shows each track's body to its detector: a pose with no joints, if the frame does not have it.
-    fn watch(&mut self, frame: &Frame, pace: Pace, events: &mut Vec<Event>) {
-        let t = frame.t;
+    fn watch(&mut self, t: f64, pace: Pace, events: &mut Vec<Event>) {
         for track in self.scene.tracks() {
-            self.scene.pose(track.body.map(|body| &frame.people[body]), &mut self.pose);
+            self.scene.pose(track, &mut self.pose);
             let serial = track.serial;
             let Some(id) = &track.id else {
                 if self.held.len() < MAX_HELD {
@@ -141,6 +142,7 @@ impl Recognizer {
                 self.people.push(Person {
                     id: id.clone(),
                     body: None,
+                    seen: t,
                     fresh: t,
                     detector,
                     serial,
@@ -149,7 +151,7 @@ impl Recognizer {
                 self.people.len() - 1
             });
             let person = &mut self.people[place];
-            (person.body, person.fresh) = (track.body, track.fresh);
+            (person.body, person.seen, person.fresh) = (track.body, track.seen, track.fresh);
             person.watch(t, &self.pose, pace, events);
             if person.last.as_ref().is_some_and(|(_, started)| *started == t) {
                 self.last.clone_from(&person.last);
@@ -173,6 +175,17 @@ impl Recognizer {
     ///
     /// Frames may follow, on any clock. The people in them get new numbers.
     pub fn close(&mut self, reason: EndReason, events: &mut Vec<Event>) {
+        self.suspend(reason, events);
+        self.restart_clock();
+    }
+
+    /// Lets the next frame be on any clock.
+    pub(crate) fn restart_clock(&mut self) {
+        self.scene.clear_clock();
+    }
+
+    /// Ends the stream, but keeps its clock: times that were being refused still are.
+    pub(crate) fn suspend(&mut self, reason: EndReason, events: &mut Vec<Event>) {
         let t = self.now().unwrap_or_default();
         for mut person in self.people.drain(..) {
             match reason {
@@ -185,12 +198,22 @@ impl Recognizer {
             events.push(Event { t, person: None, kind: EventKind::Lost { last } });
         }
         self.held.clear();
-        self.scene.clear();
+        self.scene.clear_tracks();
     }
 
     /// The people being followed. A body joins them once it has been seen for a fifth of a second.
     pub fn people(&self) -> &[Person] {
         &self.people
+    }
+
+    /// What the frames so far show of the camera.
+    pub fn conditions(&self) -> Conditions {
+        self.scene.conditions()
+    }
+
+    /// The frame that was last used, as the tracker repaired it.
+    pub fn repaired(&self, frame: &Frame) -> Frame {
+        self.scene.repaired(frame)
     }
 
     /// The time, in seconds, of the last frame whose time was believed.

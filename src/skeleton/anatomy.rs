@@ -37,9 +37,14 @@ pub fn is_face_detail(joint: &str) -> bool {
     matches!(side_and_part(joint).1, "eye" | "eye_inner" | "eye_outer" | "ear" | "mouth")
 }
 
+/// Whether this joint is on the trunk's midline.
+pub(super) fn is_spine(joint: &str) -> bool {
+    SPINE.contains(&joint)
+}
+
 /// Whether this joint is on the spine, or a shoulder or a hip.
 pub fn is_trunk(joint: &str) -> bool {
-    SPINE.contains(&joint) || matches!(side_and_part(joint).1, "clavicle" | "shoulder" | "hip")
+    is_spine(joint) || matches!(side_and_part(joint).1, "clavicle" | "shoulder" | "hip")
 }
 
 /// Each joint's parent: the nearest of its ancestors that is among `joints`.

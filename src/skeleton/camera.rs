@@ -17,7 +17,7 @@ pub struct Camera {
     /// The clockwise turn, in degrees, that brings the picture upright.
     pub rotate: f32,
     /// The picture's width over its height, for coordinates that run from 0 to 1 along both.
-    /// Without it, MediaPipe's is estimated from the proportions of the people seen.
+    /// Without it, that is estimated from the proportions of the people seen.
     pub aspect: Option<f32>,
     /// The confidence below which a joint is missing, in place of the layout's own.
     pub min_confidence: Option<f32>,

@@ -9,9 +9,14 @@ const LATE: f64 = 0.5;
 /// So many rising times in the past are a new clock.
 const RESTART_FRAMES: u32 = 3;
 /// Frames that are usually so many seconds apart show no gesture.
-const SLOW: f64 = 0.9;
+pub(crate) const SLOWEST_PERIOD: f64 = 1.2;
 /// No camera leaves so many seconds between one frame and the next, again and again.
 const NOT_SECONDS: f64 = 2.0;
+/// Nor does any leave so few, for [`FAST_FRAMES`] in a row.
+const FAST: f64 = 5e-4;
+const FAST_FRAMES: u32 = 10;
+/// The seconds between the frames of the fastest camera that a step in the wrong unit is put down to.
+const SHORTEST_PERIOD: f64 = 0.002;
 /// Beyond this, in seconds, an `f64` no longer tells frames apart well. Unix time is far below it.
 const END_OF_TIME: f64 = 1e12;
 
@@ -34,14 +39,31 @@ pub enum TimeUnit {
 }
 
 impl TimeUnit {
+    const ALL: [Self; 4] = [Self::Seconds, Self::Milliseconds, Self::Microseconds, Self::Nanoseconds];
+
+    /// How many make a second, the symbol and the name.
+    fn facts(self) -> (f64, &'static str, &'static str) {
+        match self {
+            Self::Seconds => (1.0, "s", "seconds"),
+            Self::Milliseconds => (1e3, "ms", "milliseconds"),
+            Self::Microseconds => (1e6, "us", "microseconds"),
+            Self::Nanoseconds => (1e9, "ns", "nanoseconds"),
+        }
+    }
+
     /// A time in this unit, as seconds.
     pub fn seconds(self, t: f64) -> f64 {
-        match self {
-            Self::Seconds => t,
-            Self::Milliseconds => t / 1e3,
-            Self::Microseconds => t / 1e6,
-            Self::Nanoseconds => t / 1e9,
-        }
+        t / self.facts().0
+    }
+
+    /// Such as `ms`.
+    pub fn symbol(self) -> &'static str {
+        self.facts().1
+    }
+
+    /// Such as `milliseconds`.
+    pub fn name(self) -> &'static str {
+        self.facts().2
     }
 }
 
@@ -68,31 +90,30 @@ pub enum TimeError {
         last: f64,
     },
     /// It is not finite, or too large to be in seconds.
-    #[error(
-        "the time {0} cannot be in seconds; if it is in milliseconds or less, send seconds or give --time-unit"
-    )]
+    #[error("the time {0} is out of range: is the time unit right?")]
     Range(f64),
-    /// The times rise too fast to be seconds.
-    #[error(
-        "the time rises by {step:.0} from one frame to the next, which looks like {}, not seconds; \
-         if so, send seconds, or give --time-unit {}", likely_unit(*.step).0, likely_unit(*.step).1
-    )]
+    /// The times rise too fast, or too slowly, for the unit in which they were read.
+    #[error("the time rises by {step:.2e} s from one frame to the next, so the time unit is wrong")]
     Unit {
         /// The last step.
         step: f64,
     },
+    /// The times are whole numbers that rise by one.
+    #[error("the time rises by exactly 1, so it is a frame number, or rounded to whole seconds")]
+    Counted,
     /// Frames come too seldom to show a gesture.
-    #[error(
-        "the frames are {0:.1} s apart, too far to follow a gesture; is the time a frame number, or rounded?"
-    )]
+    #[error("the frames are {0:.1} s apart, and a gesture needs a frame rate of at least 1 a second")]
     Slow(f64),
 }
 
-fn likely_unit(step: f64) -> (&'static str, &'static str) {
-    match step {
-        ..2e3 => ("milliseconds", "ms"),
-        ..2e6 => ("microseconds", "us"),
-        _ => ("nanoseconds", "ns"),
+impl TimeError {
+    /// The unit that the times are probably in, if they were wrongly read as this one.
+    pub fn likely_unit(self, read_as: TimeUnit) -> Option<TimeUnit> {
+        let Self::Unit { step } = self else { return None };
+        let fits = |unit: &TimeUnit| {
+            (SHORTEST_PERIOD..NOT_SECONDS).contains(&unit.seconds(step * read_as.facts().0))
+        };
+        TimeUnit::ALL.into_iter().find(fits).filter(|&unit| unit != read_as)
     }
 }
 
@@ -120,7 +141,12 @@ pub(super) struct Clock {
     last: Option<f64>,
     /// The usual step.
     period: f64,
+    /// How many steps in a row were exactly 1 between whole numbers, and how many were under [`FAST`].
+    counted: u32,
+    fast: u32,
     doubt: Option<Doubt>,
+    /// The last time, if it was out of range.
+    huge: Option<f64>,
 }
 
 impl Clock {
@@ -129,14 +155,27 @@ impl Clock {
         self.last
     }
 
-    /// Checks that frames come often enough for a live window.
+    /// The usual seconds between frames, or zero until two have been believed.
+    pub fn period(&self) -> f64 {
+        self.period
+    }
+
+    /// Checks that the frames come at a rate that a camera could have, and that shows a gesture.
     pub fn check_rate(&self) -> Result<(), TimeError> {
-        if self.period < SLOW { Ok(()) } else { Err(TimeError::Slow(self.period)) }
+        match self.period {
+            step if self.fast >= FAST_FRAMES => Err(TimeError::Unit { step }),
+            _ if self.counted > 0 => Err(TimeError::Counted),
+            period if period >= SLOWEST_PERIOD => Err(TimeError::Slow(period)),
+            _ => Ok(()),
+        }
     }
 
     pub fn tick(&mut self, t: f64) -> Result<Tick, TimeError> {
+        let huge = self.huge.take();
         if !(-END_OF_TIME..END_OF_TIME).contains(&t) {
-            return Err(TimeError::Range(t));
+            self.huge = Some(t);
+            let step = huge.map(|before| t - before).filter(|step| step.is_finite() && *step >= NOT_SECONDS);
+            return Err(step.map_or(TimeError::Range(t), |step| TimeError::Unit { step }));
         }
         let Some(last) = self.last else { return Ok(self.believe(t, 0.0, Tick::Next)) };
         let step = t - last;
@@ -167,7 +206,11 @@ impl Clock {
     }
 
     fn believe(&mut self, t: f64, step: f64, tick: Tick) -> Tick {
-        let steady = tick == Tick::Next && self.period < SLOW;
+        let run = |count: u32, goes_on: bool| if goes_on { count.saturating_add(1) } else { 0 };
+        self.counted =
+            run(self.counted, step == 1.0 && t.fract() == 0.0 && (tick != Tick::Next || self.period >= 0.9));
+        self.fast = run(self.fast, step < FAST);
+        let steady = tick == Tick::Next && self.period > 0.0 && self.period < SLOWEST_PERIOD;
         self.period = if steady { self.period + 0.1 * (step - self.period) } else { step };
         self.last = Some(t);
         self.doubt = None;

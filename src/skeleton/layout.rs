@@ -147,6 +147,16 @@ impl Layout {
         self.guesses_depth
     }
 
+    /// Whether frames of these dimensions have a depth that was measured.
+    pub fn measures_depth(&self, dims: Dims) -> bool {
+        dims == Dims::Three && !self.guesses_depth
+    }
+
+    /// Where the shoulders and then the hips stand, left before right.
+    pub(super) fn corners(&self) -> [Option<usize>; 4] {
+        ["left_shoulder", "right_shoulder", "left_hip", "right_hip"].map(|name| self.index(name))
+    }
+
     /// A rig of all its joints.
     pub fn rig(&self, dims: Dims) -> Rig {
         Rig { joints: self.joints.clone(), dims }

@@ -72,10 +72,15 @@ impl Mapping {
 
     /// Replaces `pose` by the body's. A joint is missing if one that it comes from is missing or doubtful.
     pub fn apply(&self, body: &Body, pose: &mut Pose) {
+        self.blend(|joint| believed(body.joints.get(joint)?, self.confidence_needed), pose);
+    }
+
+    /// Replaces `pose` by that of the body whose joints, in the layout's order, `position` gives.
+    pub(super) fn blend(&self, position: impl Fn(usize) -> Option<Point>, pose: &mut Pose) {
         let blend = |source: &Vec<(usize, f32)>| {
             let mut sum = Point::zeros();
             for &(joint, weight) in source {
-                sum += believed(body.joints.get(joint)?, self.confidence_needed)? * weight;
+                sum += position(joint)? * weight;
             }
             Some(self.transform * sum)
         };

@@ -7,6 +7,7 @@ mod clock;
 mod frame;
 mod layout;
 mod mapping;
+mod orientation;
 mod performer;
 mod pose;
 mod resample;
@@ -16,17 +17,19 @@ mod tracker;
 #[doc(hidden)]
 pub use anatomy::{bones, is_face_detail, is_trunk, mirror_name, mirror_partners, parents};
 pub use camera::Camera;
+pub(crate) use clock::SLOWEST_PERIOD;
 pub use clock::{TimeError, TimeUnit};
 pub use frame::{Body, Dims, Frame, Joint, PersonId, Point};
 pub use layout::{Axes, Layout, LayoutError, LayoutSpec, Layouts, MAX_JOINTS};
 #[doc(hidden)]
 pub use mapping::Mapping;
 pub use mapping::MappingError;
+pub use orientation::Tilt;
 pub use performer::{Cue, People, PerformerError, Person, performer};
 pub(crate) use pose::radius;
 pub use pose::{Clip, Motion, Pose, Rig};
 #[doc(hidden)]
 pub use resample::{Resampler, Tick};
 pub(crate) use scene::Scene;
-pub use scene::SceneError;
+pub use scene::{Conditions, SceneError};
 pub use tracker::MAX_PEOPLE;

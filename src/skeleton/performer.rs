@@ -322,7 +322,7 @@ impl Tracks {
         for track in scene.tracks() {
             let Some(body) = track.body else { continue };
             let mut pose = Pose::new();
-            scene.pose(Some(&frame.people[body]), &mut pose);
+            scene.pose(track, &mut pose);
             if pose.iter().any(Option::is_some) {
                 let kept = self.tracks.entry(track.serial).or_default();
                 kept.sightings.push(Sighting { t: frame.t, body, pose });

@@ -11,15 +11,14 @@ use prometheus_client::metrics::counter::ConstCounter;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::Registry;
 
-use super::trouble;
+use crate::daemon::diagnosis::inputs::{of_daemon, of_input};
 use crate::daemon::status::{InputStatus, OutputStatus, Status, StreamView};
+use crate::daemon::trouble::Trouble;
 
 pub(super) const MEDIA_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
-/// Publishers choose the streams' names, so only this many get series of their own,
+/// Publishers choose the streams' names, so only this many get series of their own.
 const NAMED_STREAMS: usize = 1024;
-/// and only after this many frames, which a name that keeps changing never reaches.
-const SETTLED: u64 = 10;
 
 /// Every metric, in the OpenMetrics text format.
 pub(super) fn text(status: Arc<Status>) -> String {
@@ -50,15 +49,34 @@ impl Collector for Metrics {
     }
 }
 
+/// The series of one trouble, of the thing that has these labels.
+fn row<const N: usize>(
+    whose: [(&'static str, String); N],
+    Trouble { cause, .. }: &Trouble,
+) -> (Vec<(&'static str, String)>, ConstGauge<i64>) {
+    let kind = [("cause", cause.key().into()), ("severity", cause.severity().key().into())];
+    (whose.into_iter().chain(kind).collect(), ConstGauge::new(1))
+}
+
 struct Writer<'a>(DescriptorEncoder<'a>);
 
 impl Writer<'_> {
     fn totals(&mut self, status: &Status) -> fmt::Result {
         let all = &status.counters;
-        let healthy = u64::from(trouble::of_daemon(status).is_none());
+        let troubles = of_daemon(status);
+        let healthy = u64::from(!troubles.iter().any(Trouble::is_fault));
+        self.family(
+            "trouble",
+            "1 for each trouble of the daemon or its model.",
+            troubles.iter().map(|it| row([], it)),
+        )?;
         let version = [([("version", env!("CARGO_PKG_VERSION"))], ConstGauge::new(1))];
         self.family("build_info", "Always 1.", version)?;
-        self.one("healthy", "1 unless heartbeats have stopped.", ConstGauge::new(healthy))?;
+        self.one(
+            "healthy",
+            "1 unless heartbeats have stopped, or there is no model.",
+            ConstGauge::new(healthy),
+        )?;
         let uptime = status.started.elapsed().as_secs_f64();
         self.one("uptime_seconds", "Time since the start.", ConstGauge::new(uptime))?;
         self.one("frames", "Frames that the recogniser took.", ConstCounter::new(all.frames.get()))?;
@@ -85,14 +103,22 @@ impl Writer<'_> {
 
     /// Each label has its series from the start, so that its first event shows as an increase.
     fn labels(&mut self, status: &Status, streams: &[StreamView]) -> fmt::Result {
-        let zeros: BTreeMap<_, u64> = status.model().labels.iter().map(|label| (label.clone(), 0)).collect();
-        let (mut starts, mut active) = (zeros.clone(), zeros);
+        let zeros: BTreeMap<_, u64> =
+            status.model_status().labels().iter().map(|label| (label.clone(), 0)).collect();
+        let (mut starts, mut active, mut hidden) = (zeros.clone(), zeros.clone(), zeros);
         starts.extend(status.starts_by_label());
         for label in
             streams.iter().flat_map(|stream| &stream.people).filter_map(|person| person.active.clone())
         {
             *active.entry(label).or_default() += 1;
         }
+        for (stream, model) in streams.iter().filter_map(|stream| Some((stream, stream.model.as_ref()?))) {
+            for &label in stream.people.iter().flat_map(|person| &person.hidden) {
+                *hidden.entry(model.labels[label].clone()).or_default() += 1;
+            }
+        }
+        let hidden = hidden.iter().map(|(label, &count)| ([("label", &**label)], ConstGauge::new(count)));
+        self.family("hidden", "People who lack joints that it needs.", hidden)?;
         let starts = starts.iter().map(|(label, &count)| ([("label", &**label)], ConstCounter::new(count)));
         self.family("starts", "Performances begun.", starts)?;
         let active = active.iter().map(|(label, &count)| ([("label", &**label)], ConstGauge::new(count)));
@@ -111,6 +137,8 @@ impl Writer<'_> {
         self.family("input_messages", "Messages or rows received.", counts(|input| input.messages.get()))?;
         self.family("input_ignored", "Messages not meant for us.", counts(|input| input.ignored.get()))?;
         self.family("input_bad", "Messages that could not be decoded.", counts(|input| input.bad.get()))?;
+        let troubles = inputs.iter().filter_map(|(name, input)| Some(row(name.clone(), &of_input(input)?)));
+        self.family("input_trouble", "1 for the trouble that an input has.", troubles)?;
         let sockets =
             || inputs.iter().filter_map(|(name, input)| Some((name.clone(), input.socket.as_ref()?)));
         let oversized = sockets().map(|(name, socket)| (name, ConstCounter::new(socket.oversized())));
@@ -133,14 +161,24 @@ impl Writer<'_> {
     }
 
     fn streams(&mut self, streams: &[StreamView]) -> fmt::Result {
-        self.one("streams", "Streams being heard.", ConstGauge::new(streams.len()))?;
+        self.one(
+            "streams",
+            "Streams being heard.",
+            ConstGauge::new(streams.iter().filter(|it| it.awake).count()),
+        )?;
         let people: usize = streams.iter().map(|stream| stream.people.len()).sum();
         self.one("people", "People being followed.", ConstGauge::new(people))?;
-        let settled = streams.iter().filter(|stream| stream.frames + stream.refused >= SETTLED);
+        let settled = streams.iter().filter(|stream| stream.established);
         let named = settled.dedup_by(|a, b| a.name == b.name).take(NAMED_STREAMS).collect_vec();
         let each = |read: fn(&StreamView) -> f64| {
             named.iter().map(move |stream| ([("stream", &*stream.name)], ConstGauge::new(read(stream))))
         };
+        let troubles = named.iter().flat_map(|stream| {
+            stream.troubles.iter().map(|trouble| row([("stream", stream.name.to_string())], trouble))
+        });
+        self.family("stream_trouble", "1 for each trouble that a stream has.", troubles)?;
+        let healthy = each(|stream| f64::from(!stream.troubles.iter().any(Trouble::is_fault)));
+        self.family("stream_healthy", "1 unless a stream has a fault.", healthy)?;
         self.family("stream_age_seconds", "Time since fresh data.", each(|stream| stream.age))?;
         self.family("stream_frame_rate", "Frames arriving a second.", each(|stream| stream.rate))?;
         self.family("stream_delay_seconds", "Time from arrival to decision.", each(|stream| stream.delay))?;

@@ -4,11 +4,11 @@
 //! it shows. So nothing is done, or queued, for a page that is closed, hidden or slow.
 
 mod guard;
+mod health;
 mod metrics;
 mod overview;
 mod scene;
 mod server;
-mod trouble;
 
 use std::io;
 use std::net::TcpListener;
@@ -79,6 +79,7 @@ async fn take_turns(State(rested): State<Arc<Mutex<Instant>>>, request: Request,
 }
 
 async fn overview(State(status): State<Arc<Status>>, RawQuery(query): RawQuery) -> Response {
+    status.note_viewer();
     let after = values(query, "after").first().and_then(|seq| seq.parse().ok());
     json(&overview::of(&status, after.unwrap_or(0)))
 }
@@ -97,12 +98,8 @@ async fn metrics(State(status): State<Arc<Status>>) -> Response {
 }
 
 async fn health(State(status): State<Arc<Status>>, RawQuery(query): RawQuery) -> (StatusCode, String) {
-    match trouble::of_daemon(&status).or_else(|| trouble::of_streams(&status, &values(query, "stream"))) {
-        None => (StatusCode::OK, "ok\n".into()),
-        Some(trouble) => {
-            (StatusCode::SERVICE_UNAVAILABLE, format!("{}: {}\n", trouble.title, trouble.detail))
-        }
-    }
+    let (healthy, body) = health::of(&status, &values(query, "stream"));
+    (if healthy { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE }, body)
 }
 
 /// What a query gives for one key.

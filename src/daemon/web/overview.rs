@@ -7,15 +7,19 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::scene::id_text;
-use super::trouble::{self, Trouble};
+use crate::daemon::diagnosis::inputs::{absent, of_daemon, of_input};
 use crate::daemon::status::{InputStatus, RecentEvent, Status, StreamView};
+use crate::daemon::trouble::{Cause, Trouble};
 use crate::recognizer::EventKind;
 
 #[derive(Serialize)]
 pub(super) struct Overview {
     run: String,
     uptime: f64,
-    trouble: Option<Trouble>,
+    /// Why nothing on the page is current.
+    stuck: Option<Trouble>,
+    /// What to say of a stream that is not listed.
+    absent: Trouble,
     model: Value,
     inputs: Vec<Value>,
     outputs: Vec<Value>,
@@ -28,18 +32,26 @@ struct Summary {
     name: Arc<str>,
     people: usize,
     active: Vec<Arc<str>>,
-    fault: bool,
+    awake: bool,
+    troubled: bool,
 }
 
 /// The overview, with the events whose `seq` is above `after`. Times are seconds of uptime.
 pub(super) fn of(status: &Status, after: u64) -> Overview {
-    let model = status.model();
+    let model = status.model_status();
     let outputs = status.outputs.iter();
     let events = status.recent_events().into_iter().filter(|event| event.seq > after);
     Overview {
         run: status.run.clone(),
-        trouble: trouble::of_daemon(status),
-        model: json!({"method": model.method(), "labels": model.labels, "dims": model.rig.dims}),
+        stuck: of_daemon(status).into_iter().find(|trouble| trouble.cause == Cause::Stuck),
+        absent: absent(),
+        model: json!({
+            "name": model.name,
+            "method": model.model.method(),
+            "labels": model.labels(),
+            "dims": model.model.rig.dims,
+            "trouble": model.trouble,
+        }),
         inputs: status.inputs.iter().map(|source| input(source)).collect(),
         outputs: outputs.map(|to| json!({"sink": to.endpoint, "subscribers": to.socket.peers()})).collect(),
         streams: status.streams().iter().map(summary).collect(),
@@ -53,7 +65,7 @@ fn input(input: &InputStatus) -> Value {
         "source": input.source,
         "messages": input.messages.get(),
         "bad": input.bad.get() + input.socket.as_ref().map_or(0, |socket| socket.oversized()),
-        "trouble": trouble::of_input(input),
+        "trouble": of_input(input),
     })
 }
 
@@ -62,7 +74,8 @@ fn summary(stream: &StreamView) -> Summary {
         name: stream.name.clone(),
         people: stream.people.len(),
         active: stream.people.iter().filter_map(|person| person.active.clone()).unique().collect(),
-        fault: trouble::of_stream(stream).is_some_and(|trouble| trouble.fault),
+        awake: stream.awake,
+        troubled: stream.troubles.iter().any(Trouble::is_wrong),
     }
 }
 

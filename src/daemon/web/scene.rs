@@ -6,8 +6,8 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::trouble::{self, Trouble};
 use crate::daemon::status::{PersonView, Status, StreamView};
+use crate::daemon::trouble::Trouble;
 use crate::skeleton::{self, Camera, Dims, Frame, Layout, Mapping, PersonId, Pose};
 
 /// How many streams one request may name.
@@ -16,7 +16,7 @@ pub(super) const AT_ONCE: usize = 16;
 #[derive(Serialize)]
 pub(super) struct Scene {
     name: Arc<str>,
-    trouble: Option<Trouble>,
+    troubles: Vec<Trouble>,
     labels: Option<Arc<[Arc<str>]>>,
     thresholds: Vec<f32>,
     people: Vec<Person>,
@@ -37,6 +37,8 @@ struct Person {
     body: Option<usize>,
     active: Option<Arc<str>>,
     confidences: Option<Vec<f32>>,
+    /// The places of the labels that cannot be seen.
+    hidden: Vec<usize>,
     trouble: Option<Trouble>,
 }
 
@@ -73,12 +75,15 @@ pub(super) fn id_text(id: &PersonId) -> String {
 
 fn scene(view: StreamView) -> Scene {
     Scene {
-        trouble: trouble::of_stream(&view),
         labels: view.model.as_ref().map(|model| model.labels.clone()),
         thresholds: view.model.as_ref().map(|model| model.thresholds.clone()).unwrap_or_default(),
         people: view.people.iter().map(person).collect(),
-        picture: view.frame.as_ref().and_then(|frame| Some(Artist::of(frame, &view.camera)?.draw(frame))),
+        picture: view
+            .frame
+            .as_ref()
+            .and_then(|frame| Some(Projection::of(frame, &view.camera)?.draw(frame, view.stretch))),
         name: view.name,
+        troubles: view.troubles,
         rate: view.rate,
         delay: view.delay,
         age: view.age,
@@ -93,17 +98,14 @@ fn person(person: &PersonView) -> Person {
         id: id_text(&person.id),
         body: person.body,
         active: person.active.clone(),
-        confidences: person
-            .scores
-            .as_ref()
-            .ok()
-            .map(|all| all.iter().map(|score| score.confidence).collect()),
-        trouble: trouble::of_person(person),
+        confidences: person.scores.as_ref().map(|all| all.iter().map(|score| score.confidence).collect()),
+        hidden: person.hidden.clone(),
+        trouble: person.trouble.clone(),
     }
 }
 
 /// Draws the frames of one layout and camera.
-struct Artist {
+struct Projection {
     layout: Arc<Layout>,
     camera: Camera,
     mapping: Mapping,
@@ -111,19 +113,20 @@ struct Artist {
 }
 
 thread_local! {
-    /// The latest artists, since making one costs far more than drawing a frame.
-    static ARTISTS: RefCell<Vec<Rc<Artist>>> = RefCell::default();
+    /// The latest projections, since making one costs far more than drawing a frame.
+    static PROJECTIONS: RefCell<Vec<Rc<Projection>>> = RefCell::default();
 }
 
-impl Artist {
+impl Projection {
     fn of(frame: &Frame, camera: &Camera) -> Option<Rc<Self>> {
-        ARTISTS.with_borrow_mut(|artists| {
-            let fits =
-                |artist: &&Rc<Self>| Arc::ptr_eq(&artist.layout, &frame.layout) && artist.camera == *camera;
-            artists.iter().find(fits).cloned().or_else(|| {
-                artists.truncate(2 * AT_ONCE);
-                artists.insert(0, Rc::new(Self::new(&frame.layout, camera)?));
-                artists.first().cloned()
+        PROJECTIONS.with_borrow_mut(|projections| {
+            let fits = |projection: &&Rc<Self>| {
+                Arc::ptr_eq(&projection.layout, &frame.layout) && projection.camera == *camera
+            };
+            projections.iter().find(fits).cloned().or_else(|| {
+                projections.truncate(2 * AT_ONCE);
+                projections.insert(0, Rc::new(Self::new(&frame.layout, camera)?));
+                projections.first().cloned()
             })
         })
     }
@@ -150,11 +153,11 @@ impl Artist {
         Some(Self { layout: layout.clone(), camera: camera.clone(), mapping, anatomy })
     }
 
-    fn draw(&self, frame: &Frame) -> Picture {
+    fn draw(&self, frame: &Frame, stretch: Option<f32>) -> Picture {
         let mut pose = Pose::new();
         let bodies = frame.people.iter().map(|body| {
             self.mapping.apply(body, &mut pose);
-            pose.iter().map(|joint| joint.map(|point| [point.x, point.y])).collect()
+            pose.iter().map(|joint| joint.map(|point| [point.x * stretch.unwrap_or(1.0), point.y])).collect()
         });
         Picture {
             layout: self.layout.name().into(),

@@ -79,6 +79,8 @@ pub struct Decoder {
     dims: Dims,
     stream: Option<Arc<str>>,
     rounds: Rounds,
+    /// Whether `stream` is that of the last message.
+    named: bool,
 }
 
 impl Decoder {
@@ -95,6 +97,7 @@ impl Decoder {
             dims: options.raw.map_or(Dims::Two, RawFormat::dims),
             stream: None,
             rounds: Rounds::default(),
+            named: false,
         })
     }
 
@@ -107,6 +110,7 @@ impl Decoder {
         parts: &[impl AsRef<[u8]>],
         arrival: f64,
     ) -> Result<Option<Message>, DecodeError> {
+        self.named = false;
         let size = parts.iter().map(|part| part.as_ref().len()).sum();
         if size > limits::MESSAGE_BYTES {
             return Err(DecodeError::TooLarge(size));
@@ -139,6 +143,11 @@ impl Decoder {
         Ok(Some(message))
     }
 
+    /// The stream of the last message, if it was read far enough to tell, whether or not it gave a frame.
+    pub fn stream(&self) -> Option<Arc<str>> {
+        self.stream.clone().filter(|_| self.named)
+    }
+
     /// The layouts that it knows, and the one that the settings name.
     pub(super) fn layouts(&self) -> (Layouts, Option<Arc<Layout>>) {
         (self.layouts.clone(), self.declared.clone())
@@ -152,6 +161,8 @@ impl Decoder {
         arrival: f64,
     ) -> Result<Message, DecodeError> {
         let Payload { t, stream, layout, shape, dims, mut people } = payload;
+        let stream = stream.as_deref().filter(|name| !name.is_empty()).or(topic).map(|name| self.share(name));
+        self.named = stream.is_some();
         let t = t.map(|t| self.unit.seconds(t));
         if t.is_some_and(|t| !t.is_finite()) {
             return Err(DecodeError::malformed("`t` is not a finite number"));
@@ -177,7 +188,6 @@ impl Decoder {
             }
             drop_placeholders(joints, &layout);
         }
-        let stream = stream.as_deref().filter(|name| !name.is_empty()).or(topic).map(|name| self.share(name));
         self.layout.clone_from(&layout);
         self.dims = dims.unwrap_or(self.dims);
         let frame = Frame { t: t.unwrap_or(arrival), layout, dims: self.dims, people };

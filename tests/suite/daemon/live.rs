@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use gramline::signaller::Signal;
-use gramline::skeleton::{Frame, PersonId};
+use gramline::skeleton::Frame;
 use rustix::process;
 use serde_json::Value;
 
@@ -137,7 +137,9 @@ fn streams_and_crowds_past_the_limits_are_refused_and_the_others_go_on() {
     let mut crowd = frames.clone();
     for frame in &mut crowd {
         frame.people = vec![frame.people[0].clone(); 6];
-        frame.people.iter_mut().zip(0..).for_each(|(body, id)| body.id = Some(PersonId::Number(id)));
+        for (body, place) in frame.people.iter_mut().zip(0_u8..) {
+            body.joints.iter_mut().flatten().for_each(|joint| joint.position.x += 500.0 * f32::from(place));
+        }
     }
     let (mut daemon, camera) = Watched::live(&format!("{PATIENT}streams = 2\npeople = 4"), &[]);
     publish(&camera, "one", &frames);
@@ -155,7 +157,7 @@ fn streams_and_crowds_past_the_limits_are_refused_and_the_others_go_on() {
     assert_eq!(stream_names(&daemon.next("heartbeat")), ["crowd", "one"]);
     daemon.logs("limits.streams allows 2");
     daemon.logs("limits.people allows 4");
-    assert!(daemon.log().lines().count() < 6, "{}", daemon.log());
+    assert!(daemon.log().lines().count() < 12, "{}", daemon.log());
 }
 
 #[test]

@@ -1,16 +1,18 @@
 //! Layouts, people and time.
 
+mod diagnosis;
 mod layouts;
 mod model;
 mod people;
 mod performer;
 mod real;
+mod repairs;
 mod time;
 mod troubles;
 
 use gramline::recognizer::{EndReason, Event, EventKind, Pace, Recognizer, Refusal};
 use gramline::signaller::{Action, Signal, Signaller, Stage};
-use gramline::skeleton::{Camera, Dims, Frame, Layout, PersonId, Point};
+use gramline::skeleton::{Camera, Dims, Frame, Layout, PersonId, Point, mirror_partners};
 use model::model;
 use rand::SeedableRng;
 use rand::seq::SliceRandom;
@@ -65,6 +67,28 @@ fn together(mut first: Vec<Frame>, second: Vec<Frame>) -> Vec<Frame> {
         frame.people.extend(other.people);
     }
     first
+}
+
+/// The frames with each body's id a function of the time and its place.
+fn named(mut frames: Vec<Frame>, id: impl Fn(f64, usize) -> u64) -> Vec<Frame> {
+    for frame in &mut frames {
+        for (place, body) in frame.people.iter_mut().enumerate() {
+            body.id = Some(PersonId::Number(id(frame.t, place)));
+        }
+    }
+    frames
+}
+
+/// The frames with left and right exchanged in those whose number is `chosen`, for joints whose name has one of `parts`.
+fn swapped(mut frames: Vec<Frame>, parts: &[&str], chosen: impl Fn(usize) -> bool) -> Vec<Frame> {
+    let layout = frames.iter().find(|frame| !frame.people.is_empty()).unwrap().layout.clone();
+    let pairs = mirror_partners(layout.joints()).into_iter().enumerate().filter(|(own, other)| own < other);
+    for (own, other) in pairs.filter(|&(own, _)| parts.iter().any(|part| layout.joints()[own].contains(part)))
+    {
+        let frames = frames.iter_mut().enumerate().filter(|(count, _)| chosen(*count));
+        frames.flat_map(|(_, frame)| &mut frame.people).for_each(|body| body.joints.swap(own, other));
+    }
+    frames
 }
 
 fn shuffled(mut frames: Vec<Frame>) -> Vec<Frame> {

@@ -7,15 +7,6 @@ use proptest::prelude::*;
 
 use super::*;
 
-fn named(mut frames: Vec<Frame>, id: impl Fn(f64, usize) -> u64) -> Vec<Frame> {
-    for frame in &mut frames {
-        for (place, body) in frame.people.iter_mut().enumerate() {
-            body.id = Some(PersonId::Number(id(frame.t, place)));
-        }
-    }
-    frames
-}
-
 #[test]
 fn one_person_keeps_one_id_whatever_they_do() {
     let mut script = Action::BACKGROUND.map(|action| (action, 3.0)).to_vec();
@@ -106,14 +97,6 @@ fn a_publishers_id_that_jumps_to_another_body_starts_afresh() {
 }
 
 #[test]
-fn publishers_ids_that_swap_between_close_neighbours_are_not_followed() {
-    let idle = || film(&[(Action::Idle, 4.0)]);
-    let pair = together(idle(), shifted(idle(), 0.35 * METRE));
-    let watched = watch(&named(pair, |t, place| (place as u64 + u64::from(t >= 2.0)) % 2));
-    assert_eq!(watched.story(), ["0 lost", "1 lost"]);
-}
-
-#[test]
 fn an_id_given_to_everyone_is_ignored() {
     let pair = shuffled(together(once(HOVER, stage()), shifted(once(Action::Idle, stage()), 2.0 * METRE)));
     assert_eq!(watch(&named(pair.clone(), |_, _| 0)).events, watch(&pair).events);
@@ -140,7 +123,10 @@ fn a_crowd_is_followed_up_to_the_limit_and_refused_beyond() {
     };
     assert!(watch(&crowd(MAX_PEOPLE)).ids.last().unwrap().iter().all(Option::is_some));
     let refusal = &watch(&crowd(MAX_PEOPLE + 1)).refusals[0];
-    assert!(matches!(refusal, Refusal::Layout(why) if why.contains("the limit is 64")), "{refusal}");
+    assert!(
+        matches!(refusal, Refusal::Layout(_)) && refusal.to_string().contains("the limit is 64"),
+        "{refusal}"
+    );
 }
 
 #[test]

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use gramline::builtin::builtin_model;
 use gramline::formats::{Dataset, ReadOptions, load_model, read_frames};
 use gramline::recognizer::Model;
 use gramline::skeleton::{Rig, performer};
@@ -85,6 +86,64 @@ fn training_gets_every_frame_and_the_wrists_that_mediapipe_half_sees() {
         }
         assert!(whole as f64 > 0.59 * total as f64, "{set}: {whole} of {total}");
     }
+}
+
+#[test]
+#[ignore = "needs the real recordings"]
+fn swapped_sides_and_changing_ids_cost_the_built_in_model_little() {
+    let model = builtin_model();
+    let set = Dataset::open(&shared_data("uav-gesture")).unwrap();
+    let clips = set.rows.iter().filter_map(|row| {
+        let label =
+            row.label.as_deref().filter(|label| model.labels.iter().any(|known| **known == **label))?;
+        Some((label, read(set.recordings[row.recording].path.clone())))
+    });
+    let clips = clips.collect_vec();
+    let f1 = |damage: &dyn Fn(Vec<Frame>) -> Vec<Frame>| {
+        let (mut hits, mut starts) = (0, 0);
+        for (truth, frames) in &clips {
+            let recognizer = Recognizer::new(model.clone(), Camera::default());
+            let story = watch_with(recognizer, &damage(frames.clone()), Pace::Decide).story();
+            hits += usize::from(story.iter().any(|line| line.ends_with(&format!(" start {truth}"))));
+            starts += story.iter().filter(|line| line.contains(" start ")).count();
+        }
+        2.0 * hits as f64 / (starts + clips.len()) as f64
+    };
+    let clean = f1(&|frames| frames);
+    let check = |name: &str, damaged: f64| {
+        println!("{name}: F1 {damaged:.3}, from {clean:.3}");
+        assert!(clean > 0.9 && damaged >= clean - 0.03, "{name}");
+    };
+    for parts in [&[""][..], &["shoulder", "elbow", "wrist"]] {
+        for phase in [0, 3, 11] {
+            let damage = |frames| swapped(frames, parts, |count| (count + phase) % 12 < 3);
+            check(&format!("{parts:?} swapped, phase {phase}"), f1(&damage));
+        }
+    }
+    check("a new id every 2 s", f1(&|frames| named(frames, |t, _| (t / 2.0) as u64)));
+}
+
+#[test]
+#[ignore = "needs the real recordings"]
+fn sound_recordings_are_hardly_ever_repaired() {
+    let sets = ["uav-gesture", "precog", "utkinect", "msr-action3d", "msrc12", "swipes", "everyday", "hands"];
+    let mut worst = 0.0_f64;
+    for (set, thinning) in sets.into_iter().cartesian_product([1, 3]) {
+        let (mut changed, mut total) = (Vec::new(), 0);
+        for (name, frames) in recordings(set, if set == "msrc12" { 6 } else { 1 }) {
+            let frames = frames.into_iter().step_by(thinning).collect_vec();
+            total += frames.len();
+            changed.extend(repairs::altered(&frames).into_iter().map(|t| format!("{name} at {t:.2}")));
+        }
+        println!(
+            "{set}, every {thinning}: {} of {total}: {:?}",
+            changed.len(),
+            &changed[..changed.len().min(4)]
+        );
+        worst = worst.max(changed.len() as f64 / total as f64);
+    }
+    // Most are of people who turn their back on a Kinect v1, which then does swap their sides.
+    assert!(worst < 0.015);
 }
 
 /// The `start` and `end` events that the binary gives each person, without the ids.

@@ -2,7 +2,7 @@
 
 use gramline::formats::{RecordingWriter, save_model};
 use gramline::recognizer::Model;
-use gramline::skeleton::{Joint, mirror_partners};
+use gramline::skeleton::Joint;
 use serde_json::Value;
 
 use super::*;
@@ -41,7 +41,7 @@ const ONE_HOVER: [&str; 2] = ["1 start hover", "1 end finished"];
 const ONE_MOVE: [&str; 2] = ["1 start move_to_left", "1 end finished"];
 
 /// The frames without these joints from `start` until `end`.
-fn without(mut frames: Vec<Frame>, joints: &[usize], start: f64, end: f64) -> Vec<Frame> {
+pub fn without(mut frames: Vec<Frame>, joints: &[usize], start: f64, end: f64) -> Vec<Frame> {
     for frame in frames.iter_mut().filter(|frame| (start..end).contains(&frame.t)) {
         joints.iter().for_each(|&joint| frame.people[0].joints[joint] = None);
     }

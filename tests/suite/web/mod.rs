@@ -5,6 +5,7 @@ use std::net::TcpStream;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use gramline::daemon::trouble::Cause;
 use gramline::formats::{Encoding, encode_frame};
 use gramline::signaller::{Action, Signal, Signaller, Stage};
 use gramline::skeleton::{Dims, Frame, Layout};
@@ -143,6 +144,10 @@ fn metrics_count_what_happened_and_escape_names() {
     let manual = include_str!("../../../docs/monitoring.md");
     for name in text.lines().filter_map(|line| line.strip_prefix("# TYPE gramline_")?.split(' ').next()) {
         assert!(manual.contains(&format!("`{name}")), "the manual lacks {name}");
+    }
+    let manual = include_str!("../../../docs/page.md");
+    for cause in Cause::ALL {
+        assert!(manual.contains(cause.title()) && manual.contains(cause.key()), "the manual lacks {cause:?}");
     }
 }
 

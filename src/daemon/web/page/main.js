@@ -1,15 +1,14 @@
 // Asks the daemon how it stands, and keeps what the user has chosen to look at.
 
-import { $, choices, hue, list, write } from "./dom.js";
-import { drawDaemon, drawFigures, drawScores, drawVerdict, troubled, verdictOf } from "./panels.js";
+import { $, choices, hue, list, write, writeName } from "./dom.js";
+import { drawDaemon, drawFigures, drawScores, drawVerdict, drawWarnings, troubled, verdictOf } from "./panels.js";
 import { Stage } from "./stage.js";
 import { drawEvents, drawTimeline, remember } from "./timeline.js";
 
 /** Milliseconds between requests, and until one is given up. */
 const SCENE_EVERY = 33, OVERVIEW_EVERY = 250, RETRY_EVERY = 1000, PATIENCE = 3000;
 const TILES = 8;
-const KINDS = [["All", () => true], ["Active", (stream) => stream.active.length], ["Trouble", (stream) => stream.fault]];
-const NO_FRAMES = { fault: true, title: "No frames", detail: "None are arriving." };
+const KINDS = [["All", () => true], ["Active", (stream) => stream.active.length], ["Trouble", (stream) => stream.troubled]];
 const byName = new Intl.Collator("en", { numeric: true }).compare;
 
 const stage = new Stage($("stage").querySelector("canvas"), true);
@@ -17,11 +16,12 @@ const chosen = { stream: null, person: null, kind: "All", page: 0 };
 let overview = null, events = [], scenes = new Map(), tiles = [];
 /** When the daemon started, on this device's clock; when it last answered; and whether it has since failed to. */
 let epoch = 0, heard = 0, gone = false;
+/** Whether the pointer is over the tiles. */
+let pointing = false;
 
-const hueOf = (label) => hue(overview?.model.labels ?? [], label);
 const pinned = () => new URLSearchParams(location.hash.slice(1)).get("stream");
 /** What keeps everything on the page from being current. */
-const outage = () => (gone ? { fault: true, title: "The daemon is gone", detail: lastHeard() } : overview?.trouble);
+const outage = () => (gone ? { severity: "fault", title: "The daemon is gone", detail: lastHeard() } : overview?.stuck);
 const lastHeard = () => `${heard ? `No answer since ${new Date(heard).toTimeString().slice(0, 8)}` : "No answer"}. This page keeps trying.`;
 
 async function get(path, query) {
@@ -50,11 +50,12 @@ async function askScenes(names) {
   scenes = new Map([...kept, ...news.map((scene) => [scene.name, scene])]);
 }
 
-/** Settles which stream is on the stage, and which have tiles. */
-function chooseStreams() {
+/** Settles which stream is on the stage, and which have tiles. Unless `asked`, none moves from under the user's hand. */
+function chooseStreams(asked) {
   const streams = overview?.streams ?? [];
-  const stays = streams.some((stream) => stream.name === chosen.stream) || !streams.length;
-  chosen.stream = pinned() ?? (stays ? chosen.stream : streams[0].name);
+  const own = streams.find((stream) => stream.name === chosen.stream);
+  const heard = streams.find((stream) => stream.awake);
+  chosen.stream = pinned() ?? (own?.awake ? own : (heard ?? own ?? streams[0]))?.name ?? chosen.stream;
 
   const words = $("filter").value.trim().toLowerCase();
   const matches = (stream) => [stream.name, ...stream.active].some((text) => text.toLowerCase().includes(words));
@@ -63,9 +64,11 @@ function chooseStreams() {
   chosen.page = Math.max(Math.min(chosen.page, Math.ceil(found.length / TILES) - 1), 0);
   const first = chosen.page * TILES;
   $("streams").hidden = streams.every((stream) => stream.name === chosen.stream);
-  tiles = $("streams").hidden ? [] : found.slice(first, first + TILES);
+  const page = $("streams").hidden ? [] : found.slice(first, first + TILES);
+  const held = !asked && (pointing || $("tiles").querySelector(":focus-visible"));
+  tiles = held ? [...new Set([...tiles, ...page])].slice(0, TILES) : page;
 
-  write($("place"), found.length ? `${first + 1}–${first + tiles.length} of ${found.length}` : "None");
+  write($("place"), found.length ? `${first + 1}–${first + page.length} of ${found.length}` : "None");
   $("back").disabled = first === 0;
   $("forward").disabled = first + TILES >= found.length;
   const kinds = KINDS.map(([kind, test]) => [kind, `${kind} ${streams.filter(test).length}`]);
@@ -74,7 +77,7 @@ function chooseStreams() {
 
 function choose(change) {
   Object.assign(chosen, change);
-  chooseStreams();
+  chooseStreams(true);
   drawTiles();
 }
 
@@ -83,40 +86,45 @@ function absence() {
   // A stream that was chosen a moment ago has its scene on the way.
   if (overview.streams.some((stream) => stream.name === chosen.stream)) return { title: "", detail: "" };
   const troubles = overview.streams.length ? [] : overview.inputs.flatMap((input) => input.trouble ?? []);
-  return troubles.find((trouble) => trouble.fault) ?? troubles[0] ?? NO_FRAMES;
+  return troubles.find((trouble) => trouble.severity === "fault") ?? troubles[0] ?? overview.absent;
 }
 
 function drawStage() {
   const scene = scenes.get(chosen.stream);
   const current = outage() ? null : scene;
   const people = current?.people ?? [];
-  const person = people.find(({ id }) => id === chosen.person) ?? people.find(({ active }) => active) ?? people[0];
+  const held = people.find(({ id }) => id === chosen.person);
+  const person = held ?? people.find(({ active }) => active) ?? people.find(({ hidden }) => hidden.length) ?? people[0];
   const verdict = current ? verdictOf(current, person) : troubled(outage() ?? absence());
   const picture = scene?.picture;
 
-  stage.draw(scene, hueOf, !current);
+  stage.draw(scene, hue, !current);
   $("stage").classList.toggle("empty", !picture?.bodies.length);
-  write($("name"), chosen.stream ?? "");
+  writeName($("name"), chosen.stream ?? "");
   write($("layout"), picture ? `${picture.layout} · ${picture.dims.toUpperCase()}` : "");
-  drawVerdict($("stage"), $("label"), verdict, hueOf);
+  drawVerdict($("stage"), $("label"), verdict, hue);
   write($("reason"), verdict.detail);
+  drawWarnings(outage() ? [] : [overview.model.trouble ?? [], current?.troubles ?? []].flat(), verdict);
 
   $("people").hidden = people.length < 2;
-  choices($("people"), people.map(({ id }) => [id, `Person ${id}`]), person?.id, (id) => (chosen.person = id));
-  drawScores(overview?.model.labels ?? [], current, person, hueOf);
+  const options = [[null, "Whoever signals"], ...people.map(({ id }) => [id, `Person ${id}`])];
+  choices($("people"), options, held?.id ?? null, (id) => (chosen.person = id === held?.id ? null : id));
+  drawScores(overview?.model.labels ?? [], current, person, hue);
   return current;
 }
 
 function drawTiles() {
-  list($("tiles"), "tile", tiles, (tile, name) => {
+  const fill = (tile, name) => {
     const [canvas, caption, label] = tile.children;
     const scene = scenes.get(name);
-    (tile.stage ??= new Stage(canvas, false)).draw(scene, hueOf, outage());
-    write(caption, name);
-    drawVerdict(tile, label, scene && !outage() ? verdictOf(scene) : { tone: "calm", title: "" }, hueOf);
+    (tile.stage ??= new Stage(canvas, false)).draw(scene, hue, outage());
+    writeName(caption, name);
+    drawVerdict(tile, label, scene && !outage() ? verdictOf(scene) : { tone: "calm", title: "" }, hue);
+    tile.setAttribute("aria-label", `${name}: ${label.textContent}`);
     tile.setAttribute("aria-pressed", name === chosen.stream);
     tile.onclick = () => (location.hash = new URLSearchParams({ stream: name }));
-  });
+  };
+  list($("tiles"), "tile", tiles, fill, (name) => name);
 }
 
 /** All that changes more slowly than the skeletons. */
@@ -130,8 +138,8 @@ function drawRest(current) {
   drawFigures(current);
   if (!overview) return;
   const own = events.filter((event) => event.stream === chosen.stream);
-  drawTimeline(own, current?.people ?? [], overview.uptime, hueOf);
-  drawEvents(events, epoch, hueOf);
+  drawTimeline(own, current?.people ?? [], overview.uptime, hue);
+  drawEvents(events, epoch, hue);
   drawDaemon(overview);
 }
 
@@ -164,5 +172,11 @@ async function poll() {
 $("filter").oninput = () => choose({ page: 0 });
 $("back").onclick = () => choose({ page: chosen.page - 1 });
 $("forward").onclick = () => choose({ page: chosen.page + 1 });
-onhashchange = () => choose({ person: null });
+$("tiles").onpointerenter = () => (pointing = true);
+$("tiles").onpointerleave = () => (pointing = false);
+onhashchange = () => {
+  chosen.person = null;
+  chooseStreams();
+  drawTiles();
+};
 poll();

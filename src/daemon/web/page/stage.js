@@ -1,6 +1,6 @@
 // Skeletons on a canvas. Frames do not say how large the picture is, so the view follows the bodies.
 
-import { shortId } from "./dom.js";
+import { shorten, shortId } from "./dom.js";
 
 /** Milliseconds for which the view keeps room for a place where somebody was. */
 const MEMORY = 8000;
@@ -17,7 +17,7 @@ const union = combine(Math.min, Math.max);
 const overlap = combine(Math.max, Math.min);
 
 /** One body, with joints found by name. Its `size` is about the length of its trunk. */
-function figure(picture, points) {
+function bodyOf(picture, points) {
   const joint = (name) => points[picture.joints.indexOf(name)];
   const seen = points.filter(Boolean);
   if (!seen.length) return null;
@@ -50,17 +50,17 @@ export class Stage {
     const subject = `${picture.layout}/${scene.name}`;
     if (subject !== this.subject) Object.assign(this, { subject, view: null, rooms: [], trails: [] });
 
-    const figures = picture.bodies.map((points) => figure(picture, points));
-    if (!figures.some(Boolean)) return;
+    const bodies = picture.bodies.map((points) => bodyOf(picture, points));
+    if (!bodies.some(Boolean)) return;
     const now = performance.now();
-    this.follow(union(figures.filter(Boolean).map((body) => body.room)), now);
+    this.follow(union(bodies.filter(Boolean).map((body) => body.room)), now);
     this.fit(width, height);
     this.trails = this.trails.filter((step) => now - step.now < TRAIL);
     pen.lineCap = pen.lineJoin = "round";
-    figures.forEach((body, place) => {
+    bodies.forEach((body, place) => {
       if (!body) return;
       const person = stale ? null : scene.people.find((person) => person.body === place);
-      const tone = person?.active ? `${hueOf(person.active)} 80% 68%` : person ? "215 45% 84%" : "215 12% 45%";
+      const tone = person?.active ? `${hueOf(person.active)} 80% 72%` : person ? "215 45% 84%" : "215 12% 45%";
       const paint = (alpha = 1) => (pen.fillStyle = pen.strokeStyle = `hsl(${tone} / ${alpha})`);
       if (person && this.detailed) this.drawTrails(body, person.id, paint, now);
       this.drawBody(picture, body, paint);
@@ -174,6 +174,6 @@ export class Stage {
     const above = Math.max(y - body.size * this.scale * 0.19 - 20, 34);
     badge(shortId(person.id), [x, above], 20);
     const label = withLabel && person.active;
-    if (label) badge(label.length > 20 ? `${label.slice(0, 19)}…` : label, [x, above - 23], 20);
+    if (label) badge(shorten(label, 22), [x, above - 23], 20);
   }
 }

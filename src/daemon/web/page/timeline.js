@@ -1,9 +1,10 @@
 // The events so far, as a list and as lanes over the last minute. Times are the daemon's uptime.
 
-import { $, list, percent, shortId, write } from "./dom.js";
+import { $, list, percent, shortId, write, writeName } from "./dom.js";
 
 const SECONDS = 60;
 const KEPT = 8000;
+/** Everyone who gestured has a lane. Others fill the lanes up to this number. */
 const LANES = 6;
 const LISTED = 50;
 
@@ -15,7 +16,7 @@ export function remember(old, { events, streams, uptime }) {
   return all.filter((event, place) => event.at > uptime - SECONDS || place >= all.length - LISTED || goesOn(event));
 }
 
-/** Each person's performances and losses, in order. */
+/** Each person's performances and losses, in order. The last to have begun gesturing comes first. */
 function lanesOf(events, people, now) {
   const lanes = new Map(people.map((person) => [person.id, []]));
   const open = new Map();
@@ -35,14 +36,20 @@ function lanesOf(events, people, now) {
   }
   const present = (id) => people.some((person) => person.id === id);
   const recent = [...lanes].map(([id, spans]) => [id, spans.filter((span) => span.to > now - SECONDS)]);
-  return recent.filter(([id, spans]) => spans.length || present(id));
+  const gestured = ([, spans]) => spans.some((span) => !span.lost);
+  const begun = ([, spans]) => spans.find((span) => !span.lost).from;
+  const others = recent.filter((lane) => !gestured(lane));
+  const rest = [...others.filter(([id]) => present(id)), ...others.filter(([id, spans]) => spans.length && !present(id)).reverse()];
+  const first = recent.filter(gestured).sort((a, b) => begun(b) - begun(a));
+  return [...first, ...rest].slice(0, Math.max(first.length, LANES));
 }
 
 export function drawTimeline(events, people, now, hueOf) {
-  const lanes = lanesOf(events, people, now).slice(0, LANES);
+  const lanes = lanesOf(events, people, now);
   list($("lanes"), "lane", lanes.length ? lanes : [[undefined, []]], (lane, [id, spans]) => {
     const [name, track] = lane.children;
     write(name, id === undefined ? "" : id === null ? "stream" : `id ${shortId(id)}`);
+    name.title = id ?? "";
     // An estimated onset may reach back into the performance before.
     const lefts = spans.map(({ from }, place) => Math.max(from, spans[place - 1]?.to ?? now - SECONDS));
     list(track, "span", spans, (element, { label = "lost", lost, from, sent = from, to }, place) => {
@@ -57,7 +64,8 @@ export function drawTimeline(events, people, now, hueOf) {
       element.title = lost ? label : `${label}, ${(to - from).toFixed(1)} s`;
       bar.style.width = share(to, right);
       bar.firstChild.style.left = share(sent, to);
-      write(text, label);
+      writeName(text, label);
+      text.removeAttribute("title");
     });
   });
 }
@@ -76,6 +84,10 @@ export function drawEvents(events, epoch, hueOf) {
     const time = new Date(epoch + 1000 * event.at).toTimeString().slice(0, 8);
     row.dataset.type = event.type;
     row.style.setProperty("--hue", hueOf(event.label));
-    [time, event.type, event.label ?? "", detail(event), who].forEach((text, i) => write(row.children[i], text));
+    const [when, type, label, how, whose] = row.children;
+    [[when, time], [type, event.type], [how, detail(event)]].forEach((cell) => write(...cell));
+    writeName(label, event.label ?? "");
+    label.classList.toggle("labelled", Boolean(event.label));
+    writeName(whose, who);
   });
 }

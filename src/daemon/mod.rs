@@ -49,6 +49,7 @@ pub use error::Error;
 pub use lifecycle::Daemon;
 use lifecycle::Shared;
 pub use settings::{EventType, InputSettings, Limits, OutputSettings, Settings};
+pub use web::guest::serve_page;
 
 /// How often a recogniser thread reports, and so how often a heartbeat is sent.
 const TICK: Duration = Duration::from_millis(125);

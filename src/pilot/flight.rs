@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use crossbeam_channel::{Receiver, Sender, TryRecvError, bounded};
 
-use super::helm::{Helm, Readiness, TICK};
-use super::{Config, Drone, Machine, Order};
-use crate::formats::{HEARTBEAT_TOPIC, decode_event};
+use super::link::{DroneLink, TICK};
+use super::{Config, Drone, DroneState, Monitor, Order, Rules};
+use crate::formats::{HEARTBEAT_TOPIC, decode_event, suspicion_topic};
 use crate::transport::{self, Subscriber, unix_time};
 
 /// While nobody has control, the reason is logged at most this often.
@@ -26,29 +26,37 @@ pub enum FlightError {
 
 /// Steers the drone by the daemon's events until `stop` disconnects. However it ends, also by a panic, a
 /// drone that was being steered is told to hover.
-pub fn fly(config: Config, drone: Box<dyn Drone>, stop: &Receiver<()>) -> Result<(), FlightError> {
+pub fn fly(
+    config: Config,
+    drone: Box<dyn Drone>,
+    monitor: &Monitor,
+    stop: &Receiver<()>,
+) -> Result<(), FlightError> {
     let [start, end, lost] = ["start", "end", "lost"].map(|kind| format!("{kind}/{}/", config.stream));
-    let events = Subscriber::open(&config.settings.input, &[HEARTBEAT_TOPIC, &start, &end, &lost])?;
+    let topics = [HEARTBEAT_TOPIC, &start, &end, &lost, &suspicion_topic(&config.stream)];
+    let events = Subscriber::open(&config.settings.input, &topics)?;
     let epoch = Instant::now();
-    let readiness = Mutex::new(Err("the link to the drone is starting"));
+    let state =
+        Mutex::new(DroneState { obeys: Err("the link to the drone is starting"), ..DroneState::READY });
     let (reporter, reports) = bounded(16);
     std::thread::scope(|scope| {
         // Without a buffer, so that no old order waits behind a newer one.
         let (orders, received) = bounded(0);
-        let helm = scope.spawn(|| Helm::new(drone, epoch).run(received, &readiness, &reporter));
-        Flight { machine: Machine::new(config), events, epoch, orders, readiness: &readiness }
+        let link = scope.spawn(|| DroneLink::new(drone, epoch).run(received, &state, &reporter));
+        Flight { rules: Rules::new(config), events, epoch, orders, drone: &state, monitor }
             .run(stop, &reports);
-        helm.join().map_err(|_| FlightError::Link)
+        link.join().map_err(|_| FlightError::Link)
     })
 }
 
 struct Flight<'a> {
-    machine: Machine,
+    rules: Rules,
     events: Subscriber,
     epoch: Instant,
-    /// Dropping it stops the helm.
+    /// Dropping it stops the link thread.
     orders: Sender<Order>,
-    readiness: &'a Readiness,
+    drone: &'a Mutex<DroneState>,
+    monitor: &'a Monitor,
 }
 
 impl Flight<'_> {
@@ -60,22 +68,27 @@ impl Flight<'_> {
             let now = self.epoch.elapsed().as_secs_f64();
             let heard = payload.map(|payload| decode_event(&payload));
             if let Some(Ok((notice, stamp))) = &heard {
-                self.machine.hear(now, unix_time(), notice, *stamp);
+                self.rules.hear(now, unix_time(), notice, *stamp);
             }
-            let ready = *self.readiness.lock().unwrap_or_else(PoisonError::into_inner);
-            let order = self.machine.steer(now, ready);
+            let drone = *self.drone.lock().unwrap_or_else(PoisonError::into_inner);
+            let order = self.rules.steer(now, &drone);
             if self.orders.send(order).is_err() {
                 return;
             }
+            self.monitor.show(self.rules.status(), &drone);
 
             // Logging may block, so it comes after the order.
             let was_idle = std::mem::replace(&mut last_order, order) == Order::Idle;
             let may_wait = was_idle && order == Order::Idle && Instant::now() < quiet_until;
-            if self.machine.status() != logged && !may_wait {
-                (logged, quiet_until) = (self.machine.status().to_owned(), Instant::now() + LOG_EVERY);
+            let line = self.rules.status().describe(self.rules.config());
+            if line != logged && !may_wait {
+                (logged, quiet_until) = (line, Instant::now() + LOG_EVERY);
                 log::info!("{logged}");
             }
-            reports.try_iter().for_each(|line| log::warn!("{line}"));
+            for news in reports.try_iter() {
+                log::warn!("{news}");
+                self.monitor.announce(news);
+            }
             if let (Some(Err(error)), false) = (heard, warned) {
                 log::warn!("ignoring messages that are not the daemon's events: {error}");
                 warned = true;

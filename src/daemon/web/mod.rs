@@ -4,6 +4,7 @@
 //! it shows. So nothing is done, or queued, for a page that is closed, hidden or slow.
 
 mod guard;
+pub(super) mod guest;
 mod health;
 mod metrics;
 mod overview;

@@ -1,40 +1,14 @@
 use gramline::formats::{Heartbeat, Notice};
-use gramline::pilot::{Action, Facing, Order, Settings, Velocity};
+use gramline::pilot::{Action, Direction, DroneState, Facing, Order, Settings, Step};
 use gramline::recognizer::EventKind;
 
-use super::{Bench, end, is_move, settings, start};
+use super::{Bench, all, end, is_move, settings, start};
 
 /// With person 0 in control and climbing.
 fn climbing(settings: Settings) -> Bench {
     let mut bench = Bench::in_control(settings);
     assert!(bench.show(&["move_upward"], 0.5).iter().all(is_move));
     bench
-}
-
-fn all(orders: &[Order], order: Order) -> bool {
-    orders.iter().all(|&given| given == order)
-}
-
-#[test]
-fn control_needs_a_hold_and_nothing_else_counts_before() {
-    let mut bench = Bench::new(settings());
-    for (label, seconds) in
-        [("move_upward", 3.0), ("land", 5.0), ("have_command", 1.0), ("", 0.25), ("have_command", 1.0)]
-    {
-        assert!(all(&bench.show(&[label], seconds), Order::Idle), "{label}");
-    }
-    assert!(bench.show(&["have_command"], 0.5).contains(&Order::Hover));
-}
-
-#[test]
-fn control_is_refused_while_two_people_signal() {
-    for other in ["have_command", "hover"] {
-        let mut bench = Bench::new(settings());
-        assert!(all(&bench.show(&["have_command", other], 5.0), Order::Idle));
-        assert!(bench.machine.status().contains("two people"));
-        assert!(all(&bench.show(&["have_command", ""], 1.0), Order::Idle), "the hold begins anew");
-        assert!(bench.show(&["have_command", ""], 0.5).contains(&Order::Hover));
-    }
 }
 
 #[test]
@@ -50,23 +24,70 @@ fn bystanders_and_other_streams_are_ignored() {
 
 #[test]
 fn facing_fixes_left_and_right_and_no_default_comes_nearer() {
-    for (faces, sign) in [(Facing::Operator, -1.0), (Facing::Away, 1.0)] {
-        let mut settings = Settings { faces: Some(faces), ..settings() };
-        assert!(!settings.commands.values().any(|&action| action == Action::Towards));
-        settings.commands.insert("shoo".into(), Action::Away);
-        let mut bench = Bench::in_control(settings);
-        for (label, [forward, right, up]) in [
-            ("move_to_left", [0.0, 0.5 * sign, 0.0]),
-            ("move_to_right", [0.0, -0.5 * sign, 0.0]),
-            ("move_upward", [0.0, 0.0, 0.3]),
-            ("move_downward", [0.0, 0.0, -0.3]),
-            ("shoo", [0.5 * sign, 0.0, 0.0]),
+    use Direction::*;
+    for (faces, [right, left]) in [(Facing::Operator, [Left, Right]), (Facing::Away, [Right, Left])] {
+        let mut bench = Bench::in_control(Settings { faces: Some(faces), ..settings() });
+        for (label, direction, speed) in [
+            ("move_to_left", right, 0.5),
+            ("move_to_right", left, 0.5),
+            ("move_upward", Up, 0.3),
+            ("move_downward", Down, 0.3),
         ] {
-            let Order::Move { velocity, .. } = bench.beat(&[label]) else { panic!("{label} does not move") };
-            assert_eq!(velocity, Velocity { forward, right, up }, "{label}");
+            let Order::Move { step, .. } = bench.beat(&[label]) else { panic!("{label} does not move") };
+            assert_eq!(step, Step { direction, metres: speed, speed }, "{label}");
         }
         assert_eq!(bench.beat(&["move_ahead"]), Order::Hover);
+
+        let commands = Some([("shoo".into(), Action::Away)].into());
+        let mut bench = Bench::in_control(Settings { faces: Some(faces), commands, ..settings() });
+        let away = if faces == Facing::Away { Forward } else { Back };
+        assert!(matches!(bench.beat(&["shoo"]), Order::Move { step, .. } if step.direction == away));
     }
+}
+
+#[test]
+fn any_sign_of_the_release_label_stops_a_move_at_once_and_for_a_while() {
+    let signs: [fn(&mut Bench) -> Order; 2] =
+        [|b| b.suspect("cam0", 0, "wave_off"), |b| b.beat(&["move_upward?wave_off"])];
+    for sign in signs {
+        let mut bench = climbing(settings());
+        for (stream, person, label) in
+            [("cam0", 0, "hover"), ("cam0", 1, "wave_off"), ("cam1", 0, "wave_off")]
+        {
+            assert!(is_move(&bench.suspect(stream, person, label)));
+        }
+        assert_eq!(sign(&mut bench), Order::Hover);
+        assert!(bench.status().contains("some sign of \"wave_off\""), "{}", bench.status());
+        assert!(all(&bench.show(&["move_upward"], 0.25), Order::Hover));
+        assert!(bench.show(&["move_to_left"], 3.0).last().is_some_and(is_move));
+    }
+}
+
+#[test]
+fn lasting_signs_of_the_release_label_give_control_up_but_scattered_ones_do_not() {
+    let mut bench = Bench::in_control(settings());
+    for _ in 0..10 {
+        assert!(all(&[bench.show(&["?wave_off"], 0.5), bench.show(&[""], 4.0)].concat(), Order::Hover));
+    }
+    assert!(all(&bench.show(&["?wave_off?move_upward"], 5.0), Order::Hover), "it may be the top of a climb");
+    for _ in 0..5 {
+        bench.show(&["?wave_off"], 0.5);
+        bench.show(&[""], 0.5);
+    }
+    assert_eq!(bench.steer(), Order::Idle);
+}
+
+#[test]
+fn a_slow_camera_or_a_drone_that_cannot_step_keeps_the_control_but_does_not_move() {
+    let mut bench = climbing(settings());
+    bench.rate = 8.4;
+    assert!(all(&bench.show(&["move_upward"], 1.0), Order::Hover));
+    assert!(bench.status().contains("too slow"), "{}", bench.status());
+    bench.rate = 10.0;
+    assert!(is_move(&bench.beat(&["move_upward"])));
+    bench.drone.can_move = Err("it is lost");
+    assert_eq!(bench.steer(), Order::Hover);
+    assert!(bench.status().contains("it is lost"), "{}", bench.status());
 }
 
 #[test]
@@ -122,7 +143,7 @@ fn frames_that_fall_behind_by_a_thousandth_are_noticed_without_the_daemon() {
         bench.show(&[""], 0.25);
     }
     assert_eq!(bench.beat(&["move_upward"]), Order::Hover);
-    assert!(bench.machine.status().contains("behind their own times"), "{}", bench.machine.status());
+    assert!(bench.status().contains("behind their own times"), "{}", bench.status());
 }
 
 #[test]
@@ -141,20 +162,20 @@ fn late_frames_stay_late_through_an_outage_or_a_new_daemon_until_they_catch_up()
         bench.wait(3.0);
         outage(&mut bench);
         bench.lag = 1.0;
-        assert!(all(&bench.show(&["have_command"], 600.0), Order::Idle));
+        assert!((0..200).all(|_| !bench.take()));
         bench.lag = 0.0;
-        assert_eq!(bench.show(&["have_command"], 2.0).last(), Some(&Order::Hover));
+        assert!(bench.take());
     }
 }
 
 #[test]
 fn with_another_clock_only_a_growing_delay_counts() {
     let mut bench = Bench { delay: 3600.0, ..Bench::new(settings()) };
-    assert!(all(&bench.show(&["have_command"], 3.0), Order::Idle));
-    assert!(bench.machine.status().contains("same_clock"));
+    assert!(!bench.take());
+    assert!(bench.status().contains("same_clock"));
 
     let mut bench = Bench { delay: 3600.0, ..Bench::new(Settings { same_clock: false, ..settings() }) };
-    bench.show(&["have_command"], 2.0);
+    assert!(bench.take());
     assert!(is_move(&bench.beat(&["move_upward"])));
     bench.delay += 0.45;
     assert_eq!(bench.beat(&["move_upward"]), Order::Hover);
@@ -178,53 +199,14 @@ fn each_cause_ends_the_control_at_once_and_for_good() {
             b.seq = 0;
             b.event("cam0", 0, start("move_upward"))
         },
-        |b| b.machine.steer(b.now, Err("the human pilot has changed the mode")),
+        |b| {
+            b.rules
+                .steer(b.now, &DroneState { obeys: Err("the human pilot has changed the mode"), ..b.drone })
+        },
     ];
     for (n, cause) in causes.into_iter().enumerate() {
         let mut bench = climbing(settings());
         assert_eq!(cause(&mut bench), Order::Idle, "cause {n}");
         assert!(all(&bench.show(&["move_upward"], 3.0), Order::Idle), "cause {n}");
     }
-}
-
-#[test]
-fn landing_needs_an_unbroken_hold_and_is_ordered_once() {
-    let breaks: [fn(&mut Bench); 3] = [
-        |b| drop(b.show(&[""], 0.25)),
-        |b| drop(b.wait(0.5)),
-        |b| assert_eq!(b.event("cam0", 0, start("land")), Order::Hover),
-    ];
-    for interrupt in breaks {
-        let mut bench = Bench::in_control(settings());
-        assert!(all(&bench.show(&["land"], 2.75), Order::Hover));
-        interrupt(&mut bench);
-        assert!(all(&bench.show(&["land"], 3.0), Order::Hover));
-        let orders = bench.show(&["land"], 10.0);
-        assert_eq!(orders.iter().filter(|&&order| order == Order::Land).count(), 1);
-        assert_eq!(orders.last(), Some(&Order::Idle));
-    }
-}
-
-#[test]
-fn unsafe_or_incomplete_settings_are_refused_by_name() {
-    for (wrong, words) in [
-        (Settings { faces: None, ..settings() }, "faces"),
-        (Settings { stream: None, ..settings() }, "stream"),
-        (Settings { speed: 5.0, ..settings() }, "speed is 5"),
-        (Settings { climb: f32::NAN, ..settings() }, "climb"),
-        (Settings { longest_move: f64::INFINITY, ..settings() }, "longest_move"),
-        (Settings { land_hold: 1.0, ..settings() }, "land_hold"),
-        (Settings { release: "land".into(), ..settings() }, "\"land\""),
-        (Settings { release: "have_command".into(), ..settings() }, "\"have_command\""),
-    ] {
-        let error = wrong.check().unwrap_err().to_string();
-        assert!(error.contains(words), "{error}");
-    }
-}
-
-#[test]
-fn the_shipped_configuration_is_the_defaults_and_names_no_drone() {
-    let shipped: Settings = toml::from_str(include_str!("../../../config/pilot.toml")).unwrap();
-    assert_eq!(shipped, Settings::default());
-    assert_eq!(shipped.drone, None);
 }

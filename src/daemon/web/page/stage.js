@@ -31,6 +31,16 @@ function bodyOf(picture, points) {
   return { points, joint, size, head, room, top: head ?? [(box[0] + box[2]) / 2, box[3]] };
 }
 
+/** Clears a canvas, fits its pixels to the screen, and gives its size in the units of the pen. */
+export function clear({ canvas, pen }) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  const pixels = [width, height].map((length) => Math.round(length * devicePixelRatio));
+  if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
+  pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+  pen.clearRect(0, 0, width, height);
+  return [width, height];
+}
+
 export class Stage {
   /** A `detailed` stage also has ids, trails and the letters L and R. */
   constructor(canvas, detailed) {
@@ -39,12 +49,8 @@ export class Stage {
 
   /** Draws a scene, or nothing. `hueOf` gives a label's hue, and a `stale` scene is drawn in grey. */
   draw(scene, hueOf, stale) {
-    const { canvas, pen } = this;
-    const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-    const pixels = [width, height].map((length) => Math.round(length * devicePixelRatio));
-    if (canvas.width !== pixels[0] || canvas.height !== pixels[1]) [canvas.width, canvas.height] = pixels;
-    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
-    pen.clearRect(0, 0, width, height);
+    const { pen } = this;
+    const [width, height] = clear(this);
     const picture = scene?.picture;
     if (!picture) return;
     const subject = `${picture.layout}/${scene.name}`;

@@ -15,6 +15,11 @@ use crate::skeleton::PersonId;
 /// get the word to the drone within half a second.
 pub(super) const STALE: f64 = 0.4;
 
+/// Signs of the release label that are at most so many seconds apart belong to one performance.
+const SWING: f64 = 1.0;
+/// The most seconds between two heartbeats, as the daemon promises them.
+const BEAT: f64 = 0.25;
+
 /// A label that is being performed.
 #[derive(Debug)]
 pub(super) struct Signal {
@@ -23,17 +28,47 @@ pub(super) struct Signal {
     pub(super) began: f64,
     /// Since when it has been seen without a break.
     pub(super) unbroken: f64,
+    /// Whether it has begun or ended a control. One performance does nothing more after that.
+    pub(super) spent: bool,
+}
+
+/// Signs of the release label that follow each other within [`SWING`].
+#[derive(Debug)]
+pub(super) struct Doubt {
+    last: f64,
+    /// For how long they have shown while no other label was active, and no move suspected.
+    pub(super) seconds: f64,
+}
+
+impl Doubt {
+    pub(super) fn is_within(&self, seconds: f64, now: f64) -> bool {
+        now < self.last + seconds
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Person {
     /// When the camera last saw them anew.
     pub(super) seen: f64,
+    /// Their place in the last heartbeat, which lists people as they came into view.
+    pub(super) place: usize,
+    /// Their frames a second, if the daemon says.
+    pub(super) rate: Option<f64>,
     pub(super) signal: Option<Signal>,
+    pub(super) doubt: Doubt,
+    /// Until when the second signal of a sequence may begin, once they have given the first.
+    pub(super) primed_until: f64,
 }
 
 impl Person {
-    const UNSEEN: Self = Self { seen: f64::NEG_INFINITY, signal: None };
+    const UNSEEN: Self = Self {
+        seen: f64::NEG_INFINITY,
+        place: usize::MAX,
+        rate: None,
+        signal: None,
+        doubt: Doubt { last: f64::NEG_INFINITY, seconds: 0.0 },
+        primed_until: f64::NEG_INFINITY,
+    };
 
     pub(super) fn is_fresh(&self, now: f64) -> bool {
         now < self.seen + STALE
@@ -41,8 +76,12 @@ impl Person {
 
     /// The seconds for which the camera has seen this label without a break. Waiting adds nothing to it.
     pub(super) fn held(&self, label: &str) -> Option<f64> {
-        let signal = self.signal.as_ref().filter(|signal| &*signal.label == label)?;
+        let signal = self.signal.as_ref().filter(|signal| &*signal.label == label && !signal.spent)?;
         Some(self.seen - signal.unbroken)
+    }
+
+    pub(super) fn shows(&self, label: &str) -> bool {
+        self.held(label).is_some()
     }
 
     pub(super) fn break_hold(&mut self, now: f64) {
@@ -51,8 +90,45 @@ impl Person {
         }
     }
 
+    pub(super) fn forget_sequence(&mut self) {
+        self.primed_until = f64::NEG_INFINITY;
+    }
+
+    /// Nothing that they have signalled so far counts.
+    pub(super) fn start_over(&mut self, now: f64) {
+        self.break_hold(now);
+        self.forget_sequence();
+    }
+
+    /// What they have signalled so far has had its effect.
+    pub(super) fn spend_signal(&mut self) {
+        self.signal.iter_mut().for_each(|signal| signal.spent = true);
+        self.doubt.seconds = 0.0;
+        self.forget_sequence();
+    }
+
     fn begin(&mut self, label: Option<&Arc<str>>, now: f64) {
-        self.signal = label.map(|label| Signal { label: label.clone(), began: now, unbroken: now });
+        self.signal =
+            label.map(|label| Signal { label: label.clone(), began: now, unbroken: now, spent: false });
+    }
+
+    /// Notes the labels of which there has been some sign for so many seconds.
+    fn suspect<'a>(
+        &mut self,
+        config: &Config,
+        mut labels: impl Iterator<Item = &'a Arc<str>> + Clone,
+        now: f64,
+        seconds: f64,
+    ) {
+        if !self.doubt.is_within(SWING, now) {
+            self.doubt.seconds = 0.0;
+        }
+        if labels.clone().any(|label| **label == *config.settings.release) {
+            self.doubt.last = now;
+            if self.signal.is_none() && labels.all(|label| config.step(label).is_none()) {
+                self.doubt.seconds += seconds;
+            }
+        }
     }
 }
 
@@ -84,7 +160,7 @@ struct FrameClock {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Scene {
+pub(super) struct Observer {
     pub(super) people: BTreeMap<PersonId, Person>,
     run: Option<String>,
     seq: Option<u64>,
@@ -94,7 +170,7 @@ pub(super) struct Scene {
     frames: FrameClock,
 }
 
-impl Scene {
+impl Observer {
     /// Takes in a message, and says whether it shows that the daemon or the camera has started again.
     pub(super) fn hear(
         &mut self,
@@ -129,6 +205,11 @@ impl Scene {
                 self.heartbeat(config, now, late, heartbeat);
             }
             Notice::Event { stream, event } if **stream == *config.stream => self.event(now, event),
+            Notice::Suspected { stream, suspicion } if **stream == *config.stream => {
+                if let Some(person) = self.person(&suspicion.person) {
+                    person.suspect(config, suspicion.labels.iter(), now, 0.0);
+                }
+            }
             _ => {}
         }
         restarted
@@ -137,7 +218,8 @@ impl Scene {
     fn heartbeat(&mut self, config: &Config, now: f64, late: f64, heartbeat: &Heartbeat) {
         let stream = stream_in(heartbeat, config);
         self.run = Some(heartbeat.run.clone());
-        self.pulse = Some((now, late, stream.is_some()));
+        let previous = self.pulse.replace((now, late, stream.is_some()));
+        let interval = previous.map_or(0.0, |(at, ..)| (now - at).min(BEAT));
         let mut before = std::mem::take(&mut self.people);
 
         let Some(stream) = stream else { return };
@@ -147,7 +229,7 @@ impl Scene {
         frames.newest = stream.t.or(frames.newest);
         frames.lag = stream.t.map_or(0.0, |t| frames.lateness.of(now, t, config.settings.drift));
         let lag = frames.lag;
-        for status in &stream.people {
+        for (place, status) in stream.people.iter().enumerate() {
             let mut person = before.remove(&status.person).unwrap_or(Person::UNSEEN);
             if !person.is_fresh(now) {
                 person.break_hold(now);
@@ -156,16 +238,23 @@ impl Scene {
             if person.signal.as_ref().map(|signal| &signal.label) != status.active.as_ref() {
                 person.begin(status.active.as_ref(), now);
             }
+            (person.place, person.rate) = (place, status.rate);
+            person.suspect(config, status.suspected.iter().chain(&status.active), now, interval);
             self.people.insert(status.person.clone(), person);
         }
     }
 
+    /// Somebody whom a message names, unless they are new and there are too many.
+    fn person(&mut self, id: &PersonId) -> Option<&mut Person> {
+        let has_room = self.people.len() < 2 * limits::PEOPLE || self.people.contains_key(id);
+        has_room.then(|| self.people.entry(id.clone()).or_insert(Person::UNSEEN))
+    }
+
     /// An event never makes a person fresh, so a late one moves nothing: the heartbeat before it was late too.
     fn event(&mut self, now: f64, event: &Event) {
-        let has_room = self.people.len() < 2 * limits::PEOPLE;
         match (&event.kind, &event.person) {
-            (EventKind::Start { label, .. }, Some(id)) if has_room || self.people.contains_key(id) => {
-                self.people.entry(id.clone()).or_insert(Person::UNSEEN).begin(Some(label), now);
+            (EventKind::Start { label, .. }, Some(id)) => {
+                self.person(id).into_iter().for_each(|person| person.begin(Some(label), now));
             }
             (EventKind::End { .. }, Some(id)) => {
                 self.people.entry(id.clone()).and_modify(|person| person.signal = None);

@@ -42,6 +42,8 @@
 //! | [`training`] | making a model of your own gestures, and measuring it |
 //! | [`builtin`] | the built-in models, and opening a model by its name |
 
+#![forbid(unsafe_code)]
+
 #[cfg(not(unix))]
 compile_error!(
     "gramline needs Unix sockets. On Windows, build it in WSL; publishers can stay outside, over TCP."

@@ -58,7 +58,7 @@ pub fn recognition(criterion: &mut Criterion) {
         // The model's rate is below the camera's, so a decision takes several frames.
         let mut decide = || {
             events.clear();
-            for _ in 0..(rate / model.rate).round() as usize {
+            for _ in 0..(rate / model.rate()).round() as usize {
                 let place = pushed % frames.len();
                 frames[place].t = pushed as f64 / rate;
                 recognizer.push(&frames[place], Pace::Decide, &mut events).expect("the frame is taken");
@@ -68,7 +68,7 @@ pub fn recognition(criterion: &mut Criterion) {
         group.bench_function(format!("decision-{name}"), |bencher| bencher.iter(&mut decide));
     }
     let take = footage::take(&mut Signaller::new(1, footage::stage(Dims::Two)), 0, 3.0);
-    let motion = performer(&take, &model.rig, &camera()).expect("the signaller has a body");
+    let motion = performer(&take, model.rig(), &camera()).expect("the signaller has a body");
     let clip = gramline::skeleton::Clip { times: &motion.times, poses: &motion.poses };
     group.bench_function("classify", |bencher| bencher.iter(|| model.classify(black_box(clip))));
     let bytes = model_to_bytes(&model);

@@ -74,7 +74,7 @@ fn film(
     let (motions, spans): (Vec<_>, Vec<_>) = (0..people).into_par_iter().map(film_one).unzip();
 
     let labels = labels.iter().map(|&label| label.into()).collect();
-    let mut corpus = Corpus { rig, labels, motions, takes: Vec::new(), background: Vec::new() };
+    let mut corpus = Corpus { motions, ..Corpus::new(rig, labels) };
     for (person, spans) in spans.into_iter().enumerate() {
         let between = |start, end| Span { recording: person, subject: person, start, end };
         let mut idle_since = 0.0;

@@ -65,7 +65,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         let name = args.input.to_string_lossy();
         let reading = args.reading.for_recordings()?;
         let frames = read_frames(&args.input, &reading.options)?;
-        let motion = performer(frames, &model.rig, &reading.camera).with_context(|| name.to_string())?;
+        let motion = performer(frames, model.rig(), &reading.camera).with_context(|| name.to_string())?;
         print(&model, &[answer(&model, &name, &motion, None, None)])
     }
 }
@@ -97,7 +97,7 @@ fn motions(
     rows: &[&Row],
     reading: &Reading,
 ) -> anyhow::Result<(HashMap<Person, Motion>, Vec<Person>)> {
-    let mut people = People::find(frames, &model.rig, &reading.camera).with_context(|| name.to_owned())?;
+    let mut people = People::find(frames, model.rig(), &reading.camera).with_context(|| name.to_owned())?;
     let cues = rows.iter().map(|row| Cue::new(row.start, row.end, row.person.as_deref())).collect_vec();
     let or_nobody = |(found, row): (Result<Person, _>, &&Row)| {
         let warn =
@@ -122,8 +122,8 @@ fn answer<'a>(
 fn print(model: &Model, answers: &[Answer<'_>]) -> anyhow::Result<()> {
     let mut out = BufWriter::new(io::stdout().lock());
     for &Answer { recording, start, end, ref scores } in answers {
-        let label = best_class(scores).map(|class| &*model.labels[class]);
-        let scores = LabelledScores { labels: &model.labels, scores };
+        let label = best_class(scores).map(|class| &*model.labels()[class]);
+        let scores = LabelledScores { labels: model.labels(), scores };
         serde_json::to_writer(&mut out, &Line { recording, start, end, label, scores })?;
         writeln!(out)?;
     }

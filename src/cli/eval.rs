@@ -121,8 +121,8 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     if args.stream || args.report.is_some() {
         let (collection, folds) = plan.prepare(|_| true)?;
-        let thresholds = if args.report.is_some() { &Report::THRESHOLDS[..] } else { &[] };
-        let streams = evaluation::streams(&collection, &plan.settings, &folds, thresholds, &Bar::new())?;
+        let sweep = if args.report.is_some() { &Report::STRICTNESSES[..] } else { &[] };
+        let streams = evaluation::streams(&collection, &plan.settings, &folds, sweep, &Bar::new())?;
         if args.stream {
             printed = print_streams(&heading(&folds), &streams, args.json);
         }
@@ -231,11 +231,11 @@ fn print_streams(heading: &Heading, results: &StreamResults, json: bool) -> anyh
     if json {
         return print_json(heading, figures);
     }
-    let row = |name: &str, cells: [String; 8]| [name.to_owned()].into_iter().chain(cells).collect_vec();
+    let row = |name: &str, cells: [String; 11]| [name.to_owned()].into_iter().chain(cells).collect_vec();
     let mut rows = vec![row("label", StreamFigures::HEADINGS.map(String::from))];
     rows.extend(figures.labels.iter().map(|(label, figures)| row(label, figures.cells())));
     rows.extend([Vec::new(), row("all", figures.total.cells())]);
     let out = &mut io::stdout().lock();
     writeln!(out, "{heading}, {:.1} minutes\n", figures.total.minutes)?;
-    Ok(table(out, &rows, 1..9)?)
+    Ok(table(out, &rows, 1..12)?)
 }

@@ -32,15 +32,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
 fn as_json(out: &mut dyn Write, model: &Model) -> io::Result<()> {
     // Through the text, so that 0.6 stays 0.6 when it is widened.
     let thresholds =
-        model.thresholds.iter().map(|threshold| json!(threshold.to_string().parse::<f64>().ok()));
-    let settings = model.settings().into_iter().map(|(name, value)| (name.to_owned(), value.into()));
+        model.thresholds().into_iter().map(|threshold| json!(threshold.to_string().parse::<f64>().ok()));
+    let settings = model.describe().into_iter().map(|(name, value)| (name.to_owned(), value.into()));
     let summary = json!({
         "method": model.method(),
-        "labels": model.labels,
-        "thresholds": model.labels.iter().map(|label| label.to_string()).zip(thresholds).collect::<Map<_, _>>(),
-        "joints": model.rig.joints,
-        "dimensions": model.rig.dims.count(),
-        "rate": model.rate,
+        "labels": model.labels(),
+        "thresholds": model.labels().iter().map(|label| label.to_string()).zip(thresholds).collect::<Map<_, _>>(),
+        "strictness": model.labels().iter().map(|label| (label.to_string(), json!(model.settings().strictness.of(label)))).collect::<Map<_, _>>(),
+        "joints": model.rig().joints,
+        "dimensions": model.rig().dims.count(),
+        "rate": model.rate(),
         "settings": settings.collect::<Map<_, _>>(),
     });
     writeln!(out, "{summary}")
@@ -48,20 +49,24 @@ fn as_json(out: &mut dyn Write, model: &Model) -> io::Result<()> {
 
 fn as_text(out: &mut dyn Write, model: &Model) -> io::Result<()> {
     let (method, meaning) = describe(model.method());
-    let joints = &model.rig.joints;
+    let joints = &model.rig().joints;
     let mut facts = vec![
         ("method", format!("{method}: {meaning}")),
-        ("rate", format!("{} Hz", model.rate)),
-        ("joints", format!("{} in {}D", joints.len(), model.rig.dims.count())),
+        ("rate", format!("{} Hz", model.rate())),
+        ("joints", format!("{} in {}D", joints.len(), model.rig().dims.count())),
     ];
     facts.extend(joints.chunks(6).map(|line| ("", line.join(" "))));
-    facts.extend(model.settings());
+    facts.extend(model.describe());
     table(out, &facts.into_iter().map(|(name, value)| vec![name.to_owned(), value]).collect_vec(), 0..0)?;
 
     writeln!(out)?;
-    let mut labels = vec![vec!["label".to_owned(), "threshold".to_owned()]];
-    for (label, threshold) in model.labels.iter().zip(&model.thresholds) {
-        labels.push(vec![label.to_string(), format!("{threshold:.2}")]);
+    let mut labels = vec![vec!["label".to_owned(), "strictness".to_owned(), "threshold".to_owned()]];
+    for (label, threshold) in model.labels().iter().zip(model.thresholds()) {
+        labels.push(vec![
+            label.to_string(),
+            model.settings().strictness.of(label).to_string(),
+            format!("{threshold:.2}"),
+        ]);
     }
-    table(out, &labels, 1..2)
+    table(out, &labels, 1..3)
 }

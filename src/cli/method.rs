@@ -3,6 +3,7 @@
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
 
+use super::strictness::StrictnessFlag;
 use crate::recognizer::Method;
 use crate::teaching::overlay;
 use crate::training::{Align, Settings};
@@ -34,16 +35,20 @@ pub(super) struct MethodFlags {
     /// The rate to which live frames are resampled
     #[arg(long, value_name = "HZ")]
     rate: Option<f64>,
+    #[command(flatten)]
+    strictness: StrictnessFlag,
 }
 
 impl MethodFlags {
     /// The remembered settings, overridden by the flags that were given. Naming a method starts afresh.
     pub(super) fn over(&self, remembered: &Settings) -> Settings {
-        if self.method.is_some() { self.settings() } else { overlay(remembered, &self.settings()) }
+        let settings =
+            if self.method.is_some() { self.settings() } else { overlay(remembered, &self.settings()) };
+        Settings { strictness: self.strictness.over(&remembered.strictness), ..settings }
     }
 
     fn settings(&self) -> Settings {
-        let &Self { method, rows, sigma, smooth, means, align, window, rate } = self;
+        let &Self { method, rows, sigma, smooth, means, align, window, rate, .. } = self;
         Settings {
             method: method.unwrap_or_default(),
             rows,

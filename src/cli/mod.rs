@@ -13,6 +13,7 @@ mod record;
 mod replay;
 mod run;
 mod stop;
+mod strictness;
 mod teach;
 mod terminal;
 mod train;

@@ -17,7 +17,7 @@ Examples:
       Your own gestures, with the live page
   gramline run --input walk.csv.gz --output -
       Label a recording, and print the events
-  gramline run --config gramline.toml --threshold land=0.95
+  gramline run --config gramline.toml --strictness 1 --strictness land=2
       Settings from a file, with one of them overridden")]
 pub struct Args {
     /// A TOML file of settings; flags override it
@@ -45,6 +45,8 @@ pub struct Args {
     /// Also publish every class's score at each decision
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     scores: Option<bool>,
+    #[command(flatten)]
+    strictness: super::strictness::StrictnessFlag,
     /// The confidence at which a label starts, in place of the model's; may be repeated
     #[arg(long, value_name = "LABEL=CONFIDENCE", value_parser = parse_threshold)]
     threshold: Vec<(String, f32)>,
@@ -73,6 +75,7 @@ impl Args {
         settings.http_hosts.extend(self.http_host);
         settings.scores = self.scores.unwrap_or(settings.scores);
         settings.threads = self.threads.or(settings.threads);
+        settings.strictness = self.strictness.over(&settings.strictness);
         settings.thresholds.extend(self.threshold);
         settings.choose_inputs(self.input);
         settings.choose_outputs(self.output);
@@ -90,7 +93,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let config = args.config()?;
     let stop = Stop::on_signal()?;
     let daemon = Daemon::start(config).map_err(|error| match error {
-        Error::UnknownLabel { .. } => usage(error),
+        Error::Level(_) => usage(error),
         _ => error.into(),
     })?;
     let status = daemon.status();

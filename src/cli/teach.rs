@@ -154,7 +154,7 @@ fn record(
         patience: args.wait,
         camera: camera.clone(),
         person: args.person.clone(),
-        rig: old.map(|model| model.rig.clone()),
+        rig: old.map(|model| model.rig().clone()),
         ..usual
     };
     let direction = match (is_gesture, args.whole) {

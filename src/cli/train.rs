@@ -10,6 +10,9 @@ use crate::formats::{Dataset, FileKind};
 use crate::teaching::{Retrained, Setup, check_destination, train_and_save};
 use crate::training::{Corpus, Finding, Reading};
 
+/// The most unmarked performances that are named.
+const MOST_LISTED: usize = 20;
+
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
@@ -54,23 +57,35 @@ pub(super) fn set_up(
 }
 
 /// Warns of what training noticed, and says what was saved.
-pub(super) fn report(file: &Path, Retrained { model, findings, corpus }: &Retrained, began: Instant) {
-    for finding in findings {
-        log::warn!("{}", explain(finding, corpus));
+pub(super) fn report(
+    file: &Path,
+    Retrained { model, findings, corpus, recordings }: &Retrained,
+    began: Instant,
+) {
+    let (unmarked, others): (Vec<_>, Vec<_>) =
+        findings.iter().partition(|it| matches!(it, Finding::Unmarked { .. }));
+    for finding in others.iter().chain(unmarked.iter().take(MOST_LISTED)) {
+        log::warn!("{}", explain(finding, corpus, recordings));
+    }
+    if unmarked.len() > MOST_LISTED {
+        unmarked[MOST_LISTED..]
+            .iter()
+            .for_each(|finding| log::debug!("{}", explain(finding, corpus, recordings)));
+        log::warn!("{} performances in all seem to be unmarked; RUST_LOG=debug lists them", unmarked.len());
     }
     log::info!(
         "wrote {}: {} from {} and {:.0} s of background, {} joints in {}D, in {:.1} s",
         file.display(),
-        count(model.labels.len(), "label"),
+        count(model.labels().len(), "label"),
         count(corpus.takes.len(), "take"),
-        corpus.background.iter().fold(0.0, |sum, span| sum + span.end - span.start),
-        model.rig.joints.len(),
-        model.rig.dims.count(),
+        corpus.background.iter().chain(&corpus.unmarked).fold(0.0, |sum, span| sum + span.end - span.start),
+        model.rig().joints.len(),
+        model.rig().dims.count(),
         began.elapsed().as_secs_f64(),
     );
 }
 
-fn explain(finding: &Finding, corpus: &Corpus) -> String {
+fn explain(finding: &Finding, corpus: &Corpus, recordings: &[String]) -> String {
     let labels = &corpus.labels;
     match *finding {
         Finding::Outlier { take, like } => {
@@ -83,6 +98,14 @@ fn explain(finding: &Finding, corpus: &Corpus) -> String {
             labels[one],
             labels[other],
             100.0 * share
+        ),
+        Finding::Unmarked { span, label } => format!(
+            "{} from {:.1} to {:.1} s looks like {:?} and is not marked: it was not taught as background",
+            recordings[span.recording], span.start, span.end, labels[label]
+        ),
+        Finding::Weak { takes, hits, false_events } => format!(
+            "this model will not work: of {takes} held-out takes it found {hits}, with {}. Check the labels, or teach more takes",
+            count(false_events, "false event")
         ),
     }
 }

@@ -1,6 +1,5 @@
 //! Settings that have been checked, and that fit each other.
 
-use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::net::{SocketAddr, ToSocketAddrs};
 use std::num::NonZero;
@@ -9,6 +8,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+use super::levels::Levels;
 use super::{EventType, InputSettings, Limits, OutputSettings, Settings};
 use crate::formats::{Decoder, FileKind, ReadOptions, WriteError, within};
 use crate::skeleton::Camera;
@@ -143,7 +143,7 @@ pub struct Config {
     pub(super) live_threads: usize,
     pub(super) inputs: Vec<Input>,
     pub(super) outputs: Vec<Output>,
-    pub(super) thresholds: BTreeMap<String, f32>,
+    pub(super) levels: Levels,
     pub(super) limits: Limits,
 }
 
@@ -167,7 +167,7 @@ impl TryFrom<Settings> for Config {
             live_threads: typed.threads.unwrap_or(threads.min(LIVE_THREADS)),
             inputs,
             outputs: typed.outputs.into_iter().map(Output::new).try_collect()?,
-            thresholds: typed.thresholds,
+            levels: Levels { strictness: typed.strictness, thresholds: typed.thresholds },
             limits: typed.limits,
         };
         config.check_clashes()?;

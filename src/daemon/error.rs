@@ -12,14 +12,9 @@ pub enum Error {
     /// The model file cannot be used.
     #[error(transparent)]
     Model(#[from] ModelError),
-    /// A threshold is set for a label that the model does not have.
-    #[error("a threshold is set for {label:?}, but the model's labels are {known}")]
-    UnknownLabel {
-        /// The label as it was typed.
-        label: String,
-        /// The model's labels.
-        known: String,
-    },
+    /// A strictness or a threshold does not suit the model.
+    #[error(transparent)]
+    Level(#[from] crate::recognizer::LevelError),
     /// A ZeroMQ socket cannot be opened, or has failed.
     #[error(transparent)]
     Socket(#[from] transport::Error),

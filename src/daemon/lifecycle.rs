@@ -14,7 +14,7 @@ use super::feed::Feed;
 use super::ingest::Ingest;
 use super::outlet::{Outlet, Sink};
 use super::playback::{is_pipe, play_all};
-use super::reload::{ModelFile, with_thresholds};
+use super::reload::ModelFile;
 use super::status::{InputStatus, ModelStatus, Status};
 use super::supervisor::{Role, Supervisor, Woken};
 use super::worker::{INBOX, Usage, Worker};
@@ -61,7 +61,7 @@ impl Daemon {
     /// Loads the model, opens every socket and sink, and starts the threads.
     pub fn start(config: Config) -> Result<Self, Error> {
         let name = config.model.as_ref().map_or("builtin:uav".into(), |path| path.to_string_lossy().into());
-        let mut file = config.model.map(|path| ModelFile::new(path, config.thresholds.clone()));
+        let mut file = config.model.map(|path| ModelFile::new(path, config.levels.clone()));
         // Live frames can pass until there is a model. Those of a recording would be gone for good.
         let live = config.inputs.iter().all(|input| matches!(input.place, Place::Socket(_)));
         let trouble = file.as_ref().filter(|_| live).and_then(ModelFile::awaited);
@@ -69,7 +69,7 @@ impl Daemon {
         let model = match &mut file {
             Some(_) if trouble.is_some() => crate::builtin::builtin_model(),
             Some(file) => file.load()?,
-            None => with_thresholds(crate::builtin::builtin_model(), &config.thresholds)?,
+            None => config.levels.apply(crate::builtin::builtin_model())?,
         };
         let model = ModelStatus { model, name, trouble };
         let is_file = |input: &Input| matches!(&input.place, Place::File(path) if !is_pipe(path));

@@ -27,6 +27,7 @@ mod error;
 mod event_log;
 mod feed;
 mod ingest;
+mod levels;
 mod lifecycle;
 mod lines;
 mod open_events;

@@ -78,8 +78,12 @@ impl OpenEvents {
     /// The `end`s that a thread which died or stuck still owes.
     pub(super) fn owed(&self) -> Vec<(Arc<str>, Event)> {
         let ends = self.open.iter().map(|((stream, person), open)| {
-            let kind =
-                EventKind::End { label: open.label.clone(), since: open.since, reason: EndReason::Stopped };
+            let kind = EventKind::End {
+                label: open.label.clone(),
+                since: open.since,
+                reason: EndReason::Stopped,
+                repetitions: None,
+            };
             (stream.clone(), Event { t: open.t, person: Some(person.clone()), kind })
         });
         ends.collect()
@@ -107,7 +111,7 @@ mod tests {
     }
 
     fn end(reason: EndReason) -> Event {
-        event(9.0, EventKind::End { label: "hover".into(), since: 1.0, reason })
+        event(9.0, EventKind::End { label: "hover".into(), since: 1.0, reason, repetitions: None })
     }
 
     #[test]

@@ -1,6 +1,5 @@
-//! The model in use: the configured thresholds, and taking up a changed file.
+//! The model in use: taking up a changed file.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
@@ -8,6 +7,7 @@ use std::time::{Duration, SystemTime};
 use crossbeam_channel::{Receiver, RecvTimeoutError};
 
 use super::Error;
+use super::levels::Levels;
 use super::status::Status;
 use super::trouble::{Cause, Trouble};
 use crate::builtin::{is_builtin, open_model};
@@ -15,20 +15,6 @@ use crate::recognizer::Model;
 
 /// How often the file is looked at. Polling also works on network disks and through replaced links.
 const POLL: Duration = Duration::from_millis(200);
-
-/// The model with these labels' thresholds in place of its own.
-pub(super) fn with_thresholds(
-    mut model: Arc<Model>,
-    thresholds: &BTreeMap<String, f32>,
-) -> Result<Arc<Model>, Error> {
-    for (label, &threshold) in thresholds {
-        let Some(class) = model.labels.iter().position(|known| **known == **label) else {
-            return Err(Error::UnknownLabel { label: label.clone(), known: model.labels.join(", ") });
-        };
-        Arc::make_mut(&mut model).thresholds[class] = threshold;
-    }
-    Ok(model)
-}
 
 /// What changes when a file is written or replaced. `None` if it is not there.
 type Version = Option<(u64, Option<SystemTime>, Option<SystemTime>)>;
@@ -39,19 +25,19 @@ fn version(path: &Path) -> Version {
 
 pub(super) struct ModelFile {
     path: PathBuf,
-    thresholds: BTreeMap<String, f32>,
+    levels: Levels,
     /// The version that was last read, whether or not it was any good.
     read: Version,
 }
 
 impl ModelFile {
-    pub(super) fn new(path: PathBuf, thresholds: BTreeMap<String, f32>) -> Self {
-        Self { path, thresholds, read: None }
+    pub(super) fn new(path: PathBuf, levels: Levels) -> Self {
+        Self { path, levels, read: None }
     }
 
     pub(super) fn load(&mut self) -> Result<Arc<Model>, Error> {
         self.read = version(&self.path);
-        with_thresholds(open_model(&self.path)?, &self.thresholds)
+        Ok(self.levels.apply(open_model(&self.path)?)?)
     }
 
     /// The trouble of a file that has yet to be written, in a folder that is there.
@@ -80,7 +66,7 @@ impl ModelFile {
                     log::info!(
                         "took up the changed {}, with {} labels",
                         self.path.display(),
-                        model.labels.len()
+                        model.labels().len()
                     );
                     status.set_model(model);
                     status.counters.models_loaded.add(1);

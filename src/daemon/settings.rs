@@ -39,6 +39,8 @@ pub struct Settings {
     /// Where events go.
     #[serde(rename = "output")]
     pub outputs: Vec<OutputSettings>,
+    /// How readily labels start, in place of the model's own strictness.
+    pub strictness: crate::recognizer::Strictness,
     /// Thresholds by label, in place of the model's.
     pub thresholds: BTreeMap<String, f32>,
     /// The user's own layouts.

@@ -132,7 +132,7 @@ impl ModelStatus {
 
     /// The labels that can be given.
     pub fn labels(&self) -> &[Arc<str>] {
-        if self.awaited().is_some() { &[] } else { &self.model.labels }
+        if self.awaited().is_some() { &[] } else { self.model.labels() }
     }
 }
 

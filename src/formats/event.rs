@@ -7,7 +7,7 @@ use serde::de::Error as _;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize, Serializer};
 
-use crate::recognizer::{EndReason, Event, EventKind, Score};
+use crate::recognizer::{EndReason, Event, EventKind, Repetitions, Score};
 use crate::skeleton::PersonId;
 
 /// The topic of every heartbeat.
@@ -54,6 +54,9 @@ pub struct PersonStatus {
     pub age: f64,
     /// The label being performed.
     pub active: Option<Arc<str>>,
+    /// Its cycles so far, if it is a repeated gesture that has been seen to repeat.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u32>,
     /// The labels of which there is some sign, though it may be far too weak to start them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub suspected: Vec<Arc<str>>,
@@ -65,7 +68,7 @@ pub struct PersonStatus {
 impl PersonStatus {
     /// A person of whom nothing is known but the age of their data.
     pub fn new(person: PersonId, age: f64) -> Self {
-        Self { person, age, active: None, suspected: Vec::new(), rate: None }
+        Self { person, age, active: None, count: None, suspected: Vec::new(), rate: None }
     }
 }
 
@@ -132,9 +135,13 @@ pub fn encode_event(stream: &str, event: &Event, stamp: Stamp, out: &mut Vec<u8>
                 map.serialize_entry("confidence", confidence)?;
                 onset = Some(Some(since));
             }
-            EventKind::End { label, since, reason } => {
+            EventKind::End { label, since, reason, repetitions } => {
                 map.serialize_entry("label", label)?;
                 map.serialize_entry("reason", reason)?;
+                if let Some(Repetitions { count, period }) = repetitions {
+                    map.serialize_entry("count", count)?;
+                    map.serialize_entry("period", period)?;
+                }
                 onset = Some(Some(since));
             }
             EventKind::Lost { last } => {
@@ -239,6 +246,8 @@ struct Fields {
     confidence: Option<f32>,
     since: Option<f64>,
     reason: Option<EndReason>,
+    count: Option<u32>,
+    period: Option<f32>,
     scores: Option<BTreeMap<Arc<str>, f32>>,
     #[serde(default)]
     confidences: BTreeMap<Arc<str>, f32>,
@@ -265,6 +274,7 @@ pub fn decode_event(payload: &[u8]) -> Result<(Notice, Stamp), serde_json::Error
             label: need(fields.label, "label")?,
             since: need(fields.since, "since")?,
             reason: need(fields.reason, "reason")?,
+            repetitions: fields.count.zip(fields.period).map(|(count, period)| Repetitions { count, period }),
         },
         "lost" => EventKind::Lost { last: fields.label.zip(fields.since) },
         "scores" => {

@@ -28,6 +28,7 @@ mod labels;
 mod lines;
 mod message;
 mod model_file;
+mod model_format_1;
 mod names;
 mod options;
 mod range;

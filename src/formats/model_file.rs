@@ -15,11 +15,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::error::excerpt;
+use super::model_format_1::Stored;
 use super::{WriteError, limits, write_atomically};
 use crate::recognizer::Model;
 
 /// The version of the format that this release writes. It reads every version up to this.
-pub const MODEL_VERSION: u32 = 1;
+pub const MODEL_VERSION: u32 = 2;
 
 pub(super) const MAGIC: &[u8; 8] = b"GRAMLINE";
 const HEADER_BYTES: usize = 24;
@@ -75,11 +76,11 @@ pub fn model_from_bytes(bytes: &[u8]) -> Result<Model, ModelFault> {
         None => return Err(ModelFault::Foreign),
     };
     let (&version, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
-    match u32::from_le_bytes(version) {
+    let version = match u32::from_le_bytes(version) {
         0 => return Err(damaged("its format is 0")),
         version if version > MODEL_VERSION => return Err(ModelFault::Newer(version)),
-        _ => {}
-    }
+        version => version,
+    };
     let (&length, rest) = rest.split_first_chunk().ok_or_else(cut_short)?;
     let (&checksum, body) = rest.split_first_chunk().ok_or_else(cut_short)?;
     let length = u64::from_le_bytes(length);
@@ -91,9 +92,14 @@ pub fn model_from_bytes(bytes: &[u8]) -> Result<Model, ModelFault> {
     }
     let mut deserializer = rmp_serde::Deserializer::from_read_ref(body);
     deserializer.set_max_depth(limits::NESTING);
-    let model = Model::deserialize(&mut deserializer).map_err(|error| damaged(&error.to_string()))?;
-    model.check().map_err(|cause| damaged(&cause))?;
-    Ok(model)
+    let unreadable = |error: rmp_serde::decode::Error| damaged(&error.to_string());
+    match version {
+        1 => Stored::deserialize(&mut deserializer)
+            .map_err(unreadable)?
+            .migrate()
+            .map_err(|cause| damaged(&cause)),
+        _ => Model::deserialize(&mut deserializer).map_err(unreadable),
+    }
 }
 
 /// Writes a model file. A reader finds the old model or the new one, never a part.

@@ -65,6 +65,7 @@ impl Reporter {
             person: person.id.clone(),
             age,
             active: None,
+            count: person.detector.repetitions().map(|so_far| so_far.count),
             suspected: person.detector.suspected().cloned().collect(),
             rate: Some(interval.map_or(0.0, |interval| (10.0 / interval).round() / 10.0)),
         }

@@ -3,4 +3,6 @@
 #[doc(hidden)]
 pub mod dense;
 pub mod fixed_rank;
+pub(crate) mod period;
+pub(crate) mod ring;
 pub mod spd;

@@ -2,12 +2,21 @@
 
 use std::sync::Arc;
 
-use super::auto::AutoWindow;
-use super::decider::Decider;
-use super::hankel::HankelWindow;
-use super::trajectory::TrajectoryWindow;
-use super::{Classifier, EndReason, EventKind, Model, Score};
+use super::class::{Class, Kind};
+use super::decide::Decider;
+use super::event::{EndReason, EventKind, Repetitions, Score};
+use super::live::{ScoreStream, WARM_UP};
+use super::model::{Learned, Model};
+use super::normalise::Normaliser;
+use super::projection::ticks;
+use super::repetition::Counter;
+use super::smooth::Smoother;
 use crate::skeleton::{Point, Resampler, Tick};
+
+/// A score of this share of the usual level, for one pose, is a sign of its label.
+const SIGN: f32 = 0.4;
+/// After so many seconds without a decision, earlier scores say nothing of the present.
+const STALE: f64 = 1.0;
 
 /// How much work a frame gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,147 +41,189 @@ pub enum Silence {
 /// Follows one person's poses, and says when a gesture starts and ends.
 pub struct Detector {
     resampler: Resampler,
-    state: State,
+    stages: Stages,
 }
 
 /// All that follows the resampler.
-struct State {
+struct Stages {
     model: Arc<Model>,
-    window: Window,
+    normaliser: Normaliser,
+    stream: ScoreStream,
+    smoothers: Vec<Smoother>,
+    evidence: Vec<f32>,
     decider: Decider,
+    counter: Counter,
     scores: Vec<Score>,
     scored: bool,
-    missing: Vec<bool>,
-    /// The time of the window's first pose, and the onset of the active label.
-    first: Option<f64>,
+    seen: Vec<bool>,
+    /// The normalised poses in all, and those since the last decision.
+    poses: usize,
+    undecided: usize,
+    /// The onset of the active label.
     since: f64,
-}
-
-enum Window {
-    Auto(Box<AutoWindow>),
-    Hankel(Box<HankelWindow>),
-    Trajectory(Box<TrajectoryWindow>),
-}
-
-/// Runs `$body` on a window and the classifier that it was made for.
-macro_rules! with_method {
-    ($state:expr, |$window:ident, $classifier:ident| $body:expr) => {
-        match (&mut $state.window, &$state.model.classifier) {
-            (Window::Auto($window), Classifier::Auto($classifier)) => $body,
-            (Window::Hankel($window), Classifier::Hankel($classifier)) => $body,
-            (Window::Trajectory($window), Classifier::Trajectory($classifier)) => $body,
-            _ => unreachable!("a window is made from its model"),
-        }
-    };
 }
 
 impl Detector {
     /// A detector that has seen nothing.
     pub fn new(model: Arc<Model>) -> Self {
-        let window = match &model.classifier {
-            Classifier::Auto(model) => Window::Auto(Box::new(AutoWindow::new(model))),
-            Classifier::Hankel(model) => Window::Hankel(Box::new(HankelWindow::new(model))),
-            Classifier::Trajectory(model) => Window::Trajectory(Box::new(TrajectoryWindow::new(model))),
+        let Learned { rig, embedding, live, .. } = model.learned();
+        let stages = Stages {
+            normaliser: Normaliser::new(&embedding.skeleton, embedding.rate),
+            stream: ScoreStream::new(embedding, live),
+            smoothers: live
+                .classes
+                .iter()
+                .map(|class| Smoother::new(class.smoothing, embedding.rate))
+                .collect(),
+            evidence: vec![0.0; live.classes.len()],
+            decider: Decider::new(model.rules()),
+            counter: Counter::new(embedding),
+            scores: vec![Score::default(); live.classes.len()],
+            scored: false,
+            seen: vec![true; rig.joints.len()],
+            poses: 0,
+            undecided: 0,
+            since: 0.0,
+            model: model.clone(),
         };
-        let resampler = Resampler::new(model.rate);
-        let scores = vec![Score::default(); model.labels.len()];
-        let missing = vec![false; model.rig.joints.len()];
-        let decider = Decider::new(model.rules());
-        Self {
-            resampler,
-            state: State { model, window, decider, scores, scored: false, missing, first: None, since: 0.0 },
-        }
+        Self { resampler: Resampler::new(embedding.rate), stages }
     }
 
     /// Takes the pose at time `t`, which rises strictly. Events happen at `t`.
     pub fn push(&mut self, t: f64, pose: &[Option<Point>], pace: Pace, emit: &mut dyn FnMut(EventKind)) {
-        let state = &mut self.state;
+        let stages = &mut self.stages;
         self.resampler.push(t, pose, &mut |tick| match tick {
             Tick::Break => {
-                state.missing.fill(true);
-                state.forget(EndReason::Lost).into_iter().for_each(&mut *emit);
+                stages.seen.fill(false);
+                stages.forget(EndReason::Lost).into_iter().for_each(&mut *emit);
             }
             Tick::Pose(at, pose) => {
-                state.first.get_or_insert(at);
-                state.missing.iter_mut().zip(pose).for_each(|(missing, joint)| *missing = joint.is_none());
-                with_method!(state, |window, classifier| window.push(classifier, pose));
-                if pace != Pace::Skip {
-                    state.decide(at.min(t), pace, emit);
-                }
+                stages.push(pose);
+                stages.decide(at.min(t), pace, emit);
             }
         });
+        // A frame that falls between two ticks decides on those that were skipped before it.
+        if stages.undecided > 0 {
+            stages.decide(t, pace, emit);
+        }
     }
 
     /// Ends the active performance, if there is one, and forgets the poses.
     pub fn interrupt(&mut self, reason: EndReason) -> Option<EventKind> {
         self.resampler.clear();
-        self.state.forget(reason)
+        self.stages.forget(reason)
     }
 
     /// The label being performed.
     pub fn active(&self) -> Option<&Arc<str>> {
-        self.state.decider.active().map(|label| &self.state.model.labels[label])
+        self.stages.decider.active().map(|label| &self.stages.model.labels()[label])
+    }
+
+    /// The cycles so far of the label being performed, if it is a repeated one and has been seen to repeat.
+    pub fn repetitions(&self) -> Option<Repetitions> {
+        self.stages.counter.repetitions()
     }
 
     /// The labels of which there is some sign, though it may be far too weak to start them.
     pub fn suspected(&self) -> impl Iterator<Item = &Arc<str>> {
-        let State { model, scores, scored, .. } = &self.state;
-        model
-            .labels
-            .iter()
-            .zip(scores)
-            .filter(|(_, score)| *scored && score.value > 0.2)
-            .map(|(label, _)| label)
+        let Stages { model, smoothers, scored, .. } = &self.stages;
+        let sign = SIGN * model.learned().live.calibration.level;
+        let signs = model.labels().iter().zip(smoothers).filter(move |own| *scored && own.1.latest() >= sign);
+        signs.map(|(label, _)| label)
     }
 
-    /// The joints that the label at this place needs, and that are now out of view.
+    /// The joints that a label needs and that are out of view. It cannot start while there is one.
     pub fn missing_joints(&self, label: usize) -> impl Iterator<Item = &str> {
-        let State { model, missing, .. } = &self.state;
-        let needed = move |joint: &usize| match &model.classifier {
-            Classifier::Auto(auto) => auto.live.classes[label].needs.contains(joint),
-            _ => true,
-        };
-        (0..missing.len())
-            .filter(|&joint| missing[joint])
-            .filter(needed)
-            .map(|joint| &*model.rig.joints[joint])
+        let Learned { rig, live, .. } = self.stages.model.learned();
+        let needs = live.classes.get(label).into_iter().flat_map(|class| &class.needs);
+        needs.filter(|&&joint| !self.stages.seen[joint]).map(|&joint| rig.joints[joint].as_str())
     }
 
     /// The scores of the last decision, or why there was none.
     pub fn scores(&self) -> Result<&[Score], Silence> {
-        let State { model, scores, scored, missing, .. } = &self.state;
+        let Stages { model, scores, scored, seen, .. } = &self.stages;
         if *scored {
             return Ok(scores);
         }
-        let names = model.rig.joints.iter().zip(missing).filter(|(_, missing)| **missing);
-        let names: Vec<String> = names.map(|(name, _)| name.clone()).collect();
+        let missing = model.rig().joints.iter().zip(seen).filter(|(_, seen)| !**seen);
+        let names: Vec<String> = missing.map(|(name, _)| name.clone()).collect();
         Err(if names.is_empty() { Silence::WarmingUp } else { Silence::MissingJoints(names) })
     }
 }
 
-impl State {
-    fn decide(&mut self, t: f64, pace: Pace, emit: &mut dyn FnMut(EventKind)) {
-        let onset = with_method!(self, |window, classifier| window.score(classifier, &mut self.scores));
-        self.scored = onset.is_some();
-        let Some(onset) = onset else {
-            return self.abandon(EndReason::Lost).into_iter().for_each(emit);
-        };
-        if pace == Pace::Report {
-            emit(EventKind::Scores { labels: self.model.labels.clone(), scores: self.scores.clone() });
+impl Stages {
+    fn push(&mut self, pose: &[Option<Point>]) {
+        let embedding = &self.model.learned().embedding;
+        self.seen.iter_mut().zip(pose).for_each(|(seen, joint)| *seen = joint.is_some());
+        if let Some(pose) = self.normaliser.normalise(&embedding.skeleton, pose) {
+            self.stream.push(embedding, pose);
+            self.counter.push(&self.stream.history().state()[..embedding.posture]);
+            self.poses += 1;
+            self.undecided += 1;
         }
-        let change = self.decider.decide(t, &self.scores);
+    }
+
+    fn decide(&mut self, t: f64, pace: Pace, emit: &mut dyn FnMut(EventKind)) {
+        if pace == Pace::Skip {
+            return;
+        }
+        self.scored = self.score();
+        if !self.scored {
+            return self.abandon(EndReason::Lost).into_iter().for_each(emit);
+        }
+        if pace == Pace::Report {
+            emit(EventKind::Scores { labels: self.model.labels().clone(), scores: self.scores.clone() });
+        }
+        let change = self.decider.decide(t, &self.evidence);
         if let Some(label) = change.ended {
             emit(self.end(label, EndReason::Finished));
         }
         if let Some(label) = change.started {
-            self.since = (t - onset as f64 / self.model.rate).max(self.first.unwrap_or(t));
-            let confidence = self.scores[label].confidence;
-            emit(EventKind::Start { label: self.model.labels[label].clone(), confidence, since: self.since });
+            emit(self.start(label, t));
+        }
+        let level = self.model.learned().live.calibration.level;
+        if self.decider.active().is_some_and(|label| self.smoothers[label].latest() >= level) {
+            self.counter.confirm();
         }
     }
 
-    fn end(&self, label: usize, reason: EndReason) -> EventKind {
-        EventKind::End { label: self.model.labels[label].clone(), since: self.since, reason }
+    /// Brings the evidence up to date, unless too little has been seen for any label.
+    fn score(&mut self) -> bool {
+        let Learned { embedding, live, .. } = self.model.learned();
+        let visible = |class: &Class| class.needs.iter().all(|&joint| self.seen[joint]);
+        let mut poses = std::mem::take(&mut self.undecided).max(1);
+        let ready = self.poses > ticks(WARM_UP, embedding.rate) && live.classes.iter().any(visible);
+        if !ready || !self.scored || poses > ticks(STALE, embedding.rate) {
+            self.smoothers.iter_mut().for_each(Smoother::clear);
+            poses = 1;
+        }
+        if ready {
+            for (label, (class, &score)) in live.classes.iter().zip(self.stream.scores(live)).enumerate() {
+                let value = self.smoothers[label].push(if visible(class) { score } else { 0.0 }, poses);
+                self.evidence[label] = value;
+                self.scores[label] =
+                    Score { value, confidence: live.calibration.confidence(value), bound: false };
+            }
+        }
+        ready
+    }
+
+    fn start(&mut self, label: usize, t: f64) -> EventKind {
+        let Learned { labels, embedding, live, .. } = self.model.learned();
+        let (class, smoother) = (&live.classes[label], &self.smoothers[label]);
+        let poses = (smoother.run() + (class.lead * embedding.rate).round() as usize).min(self.poses - 1);
+        self.since = t - poses as f64 / embedding.rate;
+        if class.kind == Kind::Repeated {
+            self.counter.start(poses);
+        }
+        // The evidence has only just reached its level. The latest score says where it is heading.
+        let confidence = live.calibration.confidence(self.evidence[label].max(smoother.latest()));
+        EventKind::Start { label: labels[label].clone(), confidence, since: self.since }
+    }
+
+    fn end(&mut self, label: usize, reason: EndReason) -> EventKind {
+        let (label, repetitions) = (self.model.labels()[label].clone(), self.counter.finish());
+        EventKind::End { label, since: self.since, reason, repetitions }
     }
 
     fn abandon(&mut self, reason: EndReason) -> Option<EventKind> {
@@ -180,8 +231,9 @@ impl State {
     }
 
     fn forget(&mut self, reason: EndReason) -> Option<EventKind> {
-        with_method!(self, |window, _classifier| window.clear());
-        (self.scored, self.first) = (false, None);
+        self.normaliser.clear();
+        self.stream.clear();
+        (self.scored, self.poses, self.undecided) = (false, 0, 0);
         self.abandon(reason)
     }
 }

@@ -9,7 +9,8 @@ use crate::skeleton::PersonId;
 /// How well one class fits a clip or a window.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Score {
-    /// The method's own figure, always finite. Higher is better, so a distance is negated.
+    /// Always finite, and higher is better. For a window it is the evidence, from 0 to about 1. For a
+    /// clip it is the method's own figure, with a distance negated.
     pub value: f32,
     /// From 0 to 1: how sure it is that this class is being performed. Thresholds apply to this.
     pub confidence: f32,
@@ -29,6 +30,15 @@ pub enum EndReason {
     Model,
     /// The daemon was stopped, or the recording ran out.
     Stopped,
+}
+
+/// How often a repeated gesture has been performed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Repetitions {
+    /// The cycles since the onset, to the nearest one.
+    pub count: u32,
+    /// The mean length of a cycle, in seconds.
+    pub period: f32,
 }
 
 /// Something that happened in one stream.
@@ -62,6 +72,8 @@ pub enum EventKind {
         since: f64,
         /// Why it ended.
         reason: EndReason,
+        /// For a repeated gesture that was seen to repeat.
+        repetitions: Option<Repetitions>,
     },
     /// A person or the stream is gone.
     Lost {

@@ -1,114 +1,210 @@
-//! A trained model: joints, labels and one method's classifier.
+//! A trained model. One can only be had from training or from a file, and both check it.
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Score;
-use super::auto::AutoModel;
-use super::decider::Rule;
-use super::hankel::HankelModel;
-use super::trajectory::TrajectoryModel;
-use crate::skeleton::{Clip, Rig};
+use super::class::Kind;
+use super::clips::ClipClassifier;
+use super::decide::Rule;
+use super::event::Score;
+use super::live::LiveModel;
+use super::projection::Embedding;
+use super::settings::{Method, Settings, Strictness};
+use crate::skeleton::{Camera, Clip, MAX_JOINTS, Rig};
 
-/// A way to recognise gestures.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Method {
-    /// The default recogniser.
-    #[default]
-    Auto,
-    /// Hankel Gram matrices under the Jensen-Bregman LogDet divergence.
-    Jbld,
-    /// Hankel Gram matrices under the affine-invariant Riemannian metric.
-    Airm,
-    /// Hankel Gram matrices under the log-Euclidean metric.
-    Lerm,
-    /// Hankel Gram matrices under the symmetric Kullback-Leibler divergence.
-    Kldm,
-    /// Fixed-rank trajectories under the Global Alignment Kernel.
-    Gak,
-    /// Fixed-rank trajectories under dynamic time warping.
-    Dtw,
+/// Why a label cannot be given a strictness or a threshold.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LevelError {
+    /// The model lacks the label.
+    #[error("a {setting} is set for {label:?}, but the model's labels are {known}")]
+    Label {
+        /// "strictness" or "threshold".
+        setting: &'static str,
+        /// The label that was named.
+        label: String,
+        /// The model's own.
+        known: String,
+    },
+    /// A strictness is out of [`Strictness::RANGE`].
+    #[error("a strictness is {0}, and must be {low} to {high}", low = Strictness::RANGE.start(), high = Strictness::RANGE.end())]
+    Strictness(f32),
+    /// No performance has so much confidence.
+    #[error(
+        "{label:?} can never reach the threshold {threshold}: this model's confidence is at most {highest}; \
+         a strictness can always be reached"
+    )]
+    Unreachable {
+        /// The label.
+        label: String,
+        /// What was asked.
+        threshold: f32,
+        /// The most that may be, rounded down.
+        highest: f32,
+    },
 }
 
-/// What one method learned.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Classifier {
-    /// The default recogniser.
-    Auto(Box<AutoModel>),
-    /// Zhang et al.'s nearest class mean.
-    Hankel(Box<HankelModel>),
-    /// Szczapa et al.'s trajectories.
-    Trajectory(Box<TrajectoryModel>),
-}
-
-/// Everything needed to label clips and streams.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Model {
-    /// The joints that it needs.
+/// What training found.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Learned {
     pub rig: Rig,
-    /// The classes, in the order of every list of scores.
     pub labels: Arc<[Arc<str>]>,
-    /// The confidence at which each label starts.
-    pub thresholds: Vec<f32>,
-    /// The rate in Hz to which live frames are resampled.
-    pub rate: f64,
-    /// The method and what it learned.
-    pub classifier: Classifier,
+    pub embedding: Embedding,
+    pub live: LiveModel,
+    pub clips: ClipClassifier,
+}
+
+/// A model whose parts may not fit each other.
+#[derive(Deserialize)]
+pub(crate) struct Unchecked {
+    pub settings: Settings,
+    pub camera: Option<Camera>,
+    pub learned: Learned,
+}
+
+/// Everything needed to label clips and streams. A clone shares what was learned.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
+pub struct Model {
+    settings: Settings,
+    camera: Option<Camera>,
+    learned: Arc<Learned>,
+    /// The evidence at which each label starts.
+    #[serde(skip)]
+    levels: Vec<f32>,
+}
+
+impl TryFrom<Unchecked> for Model {
+    type Error = String;
+
+    fn try_from(Unchecked { settings, camera, learned }: Unchecked) -> Result<Self, String> {
+        let Learned { rig, labels, embedding, live, clips } = &learned;
+        if labels.is_empty() || !(1..=MAX_JOINTS).contains(&rig.joints.len()) {
+            return Err(format!("it has {} labels and {} joints", labels.len(), rig.joints.len()));
+        }
+        let unsound = match embedding.is_sound(rig.joints.len()) {
+            true => live.unsound_part(embedding, labels.len()),
+            false => Some("reference skeleton or projection"),
+        };
+        if let Some(part) = unsound {
+            return Err(format!("its {part} is unsound"));
+        }
+        clips.check(rig, embedding, labels.len())?;
+        camera.iter().try_for_each(Camera::check)?;
+        let model = Self { settings, camera, learned: Arc::new(learned), levels: Vec::new() };
+        model.with_strictness(&Strictness::default()).map_err(|error| error.to_string())
+    }
 }
 
 impl Model {
+    /// The joints that it needs.
+    pub fn rig(&self) -> &Rig {
+        &self.learned.rig
+    }
+
+    /// The classes, in the order of every list of scores.
+    pub fn labels(&self) -> &Arc<[Arc<str>]> {
+        &self.learned.labels
+    }
+
+    /// The rate in Hz to which live frames are resampled.
+    pub fn rate(&self) -> f64 {
+        self.learned.embedding.rate
+    }
+
     /// The method that it was trained with.
     pub fn method(&self) -> Method {
-        match &self.classifier {
-            Classifier::Auto(_) => Method::Auto,
-            Classifier::Hankel(model) => model.method(),
-            Classifier::Trajectory(model) => model.method(),
+        self.settings.method
+    }
+
+    /// What the user chose when it was trained, and its present strictness.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// The camera that its recordings were read with, if that is known.
+    pub fn camera(&self) -> Option<&Camera> {
+        self.camera.as_ref()
+    }
+
+    /// How each label goes on in time. Empty if it was trained for clips only.
+    pub fn kinds(&self) -> impl Iterator<Item = Kind> {
+        self.learned.live.classes.iter().map(|class| class.kind)
+    }
+
+    /// The confidence at which each label starts.
+    pub fn thresholds(&self) -> Vec<f32> {
+        self.levels.iter().map(|&level| self.learned.live.calibration.confidence(level)).collect()
+    }
+
+    /// The same model, remembering the camera that its recordings were read with.
+    pub fn with_camera(self, camera: Camera) -> Self {
+        Self { camera: camera.check().is_ok().then_some(camera), ..self }
+    }
+
+    /// The same model at another strictness. What that does not set stays as it was, and thresholds are undone.
+    pub fn with_strictness(mut self, strictness: &Strictness) -> Result<Self, LevelError> {
+        self.settings.strictness.override_with(strictness);
+        let strictness = &self.settings.strictness;
+        for label in strictness.labels.keys() {
+            self.class_of(label, "strictness")?;
         }
+        let mut values = strictness.labels.values().chain(&strictness.all);
+        if let Some(&value) = values.find(|value| !Strictness::RANGE.contains(value)) {
+            return Err(LevelError::Strictness(value));
+        }
+        let calibration = &self.learned.live.calibration;
+        self.levels = self.labels().iter().map(|label| calibration.level(strictness.of(label))).collect();
+        Ok(self)
+    }
+
+    /// The same model, with a label that starts at this confidence. A model file does not keep thresholds.
+    pub fn with_threshold(mut self, label: &str, threshold: f32) -> Result<Self, LevelError> {
+        let (class, calibration) = (self.class_of(label, "threshold")?, &self.learned.live.calibration);
+        let highest = (calibration.highest() * 1000.0).floor() / 1000.0;
+        let unreachable = || LevelError::Unreachable { label: label.into(), threshold, highest };
+        self.levels[class] = calibration.evidence(threshold).ok_or_else(unreachable)?;
+        Ok(self)
     }
 
     /// Every class's score for a clip in the model's rig, or `None` if it has no usable frame.
     pub fn classify(&self, clip: Clip<'_>) -> Option<Vec<Score>> {
-        match &self.classifier {
-            Classifier::Auto(model) => model.classify(clip),
-            Classifier::Hankel(model) => model.classify(clip),
-            Classifier::Trajectory(model) => model.classify(clip),
-        }
+        self.learned.clips.classify(&self.learned.embedding, clip)
+    }
+
+    /// What training chose and found, by name, for people to read.
+    pub fn describe(&self) -> Vec<(&'static str, String)> {
+        let Learned { labels, live, clips, .. } = &*self.learned;
+        let those =
+            |kind| labels.iter().zip(self.kinds()).filter(|own| own.1 == kind).map(|own| own.0).join(", ");
+        let mut facts = clips.describe();
+        facts.extend([
+            ("window", format!("{:.2} s", live.features.reach() as f64 / self.rate())),
+            ("features", live.features.len().to_string()),
+            ("single gestures", those(Kind::Single)),
+            ("repeated gestures", those(Kind::Repeated)),
+            ("held poses", those(Kind::Held)),
+            ("evidence needed", format!("{:.2}", live.calibration.level)),
+            ("highest confidence", format!("{:.3}", live.calibration.highest())),
+        ]);
+        facts.retain(|(_, value)| !value.is_empty());
+        facts
+    }
+
+    pub(super) fn learned(&self) -> &Learned {
+        &self.learned
     }
 
     /// When each label starts and ends.
     pub(super) fn rules(&self) -> Vec<Rule> {
-        let rule = |(label, &threshold)| match &self.classifier {
-            Classifier::Auto(model) => model.rule(label, threshold),
-            _ => Rule::plain(threshold),
-        };
-        self.thresholds.iter().enumerate().map(rule).collect()
+        let LiveModel { classes, calibration, .. } = &self.learned.live;
+        classes.iter().zip(&self.levels).map(|(class, &level)| class.rule(level, calibration.level)).collect()
     }
 
-    /// The method's settings and calibration, by name, for people to read.
-    pub fn settings(&self) -> Vec<(&'static str, String)> {
-        match &self.classifier {
-            Classifier::Auto(model) => model.settings(&self.labels),
-            Classifier::Hankel(model) => model.settings(),
-            Classifier::Trajectory(model) => model.settings(),
-        }
-    }
-
-    /// Checks that the parts of a model read from outside fit each other.
-    pub fn check(&self) -> Result<(), String> {
-        let classes = self.labels.len();
-        if classes == 0 || self.thresholds.len() != classes {
-            return Err(format!("it has {classes} labels and {} thresholds", self.thresholds.len()));
-        }
-        if !(1.0..=1000.0).contains(&self.rate) {
-            return Err(format!("its rate is {} Hz, not 1 to 1000", self.rate));
-        }
-        match &self.classifier {
-            Classifier::Auto(model) => model.check(&self.rig, classes),
-            Classifier::Hankel(model) => model.check(&self.rig, classes),
-            Classifier::Trajectory(model) => model.check(&self.rig, classes),
-        }
+    fn class_of(&self, label: &str, setting: &'static str) -> Result<usize, LevelError> {
+        let known = || self.labels().iter().join(", ");
+        let class = self.labels().iter().position(|own| &**own == label);
+        class.ok_or_else(|| LevelError::Label { setting, label: label.into(), known: known() })
     }
 }

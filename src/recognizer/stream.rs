@@ -87,7 +87,7 @@ impl Recognizer {
     /// A recogniser that has seen nothing.
     pub fn new(model: Arc<Model>, camera: Camera) -> Self {
         Self {
-            scene: Scene::new(model.rig.clone(), camera),
+            scene: Scene::new(model.rig().clone(), camera),
             model,
             people: Vec::new(),
             held: Vec::new(),
@@ -167,7 +167,7 @@ impl Recognizer {
             person.detector = Detector::new(model.clone());
         }
         self.held.clear();
-        self.scene.set_rig(model.rig.clone());
+        self.scene.set_rig(model.rig().clone());
         self.model = model;
     }
 

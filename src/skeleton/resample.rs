@@ -6,6 +6,8 @@ use super::{Clip, Motion, Point, Pose, radius};
 const BRIDGE: f64 = 0.4;
 /// Seconds without any joint after which the motion is broken in two.
 const GAP: f64 = 0.5;
+/// A slow camera's frames may lie this many of its own periods apart, up to so many seconds.
+const SLOW_GAP: (f64, f64) = (1.5, 1.1);
 /// A tick may take a frame that comes this share of a period before it. Frames at the model's own
 /// rate then never wait for their successors, though their times are rounded or jitter.
 const EARLY: f64 = 0.25;
@@ -36,6 +38,8 @@ pub struct Resampler {
     /// The time of the stretch's first frame, and of its latest.
     stretch: Option<(f64, f64)>,
     ticks: u64,
+    /// The time of the last frame, with or without joints, and the time from the frame before it.
+    frame: (f64, f64),
     history: Vec<History>,
     before: Pose,
     latest: Pose,
@@ -46,7 +50,16 @@ impl Resampler {
     /// A resampler to `rate` Hz.
     pub fn new(rate: f64) -> Self {
         let (history, before, latest, between) = Default::default();
-        Self { rate, stretch: None, ticks: 0, history, before, latest, between }
+        Self {
+            rate,
+            stretch: None,
+            ticks: 0,
+            frame: (f64::NEG_INFINITY, f64::INFINITY),
+            history,
+            before,
+            latest,
+            between,
+        }
     }
 
     /// The unbroken stretches of a clip, as a live window would get them.
@@ -70,13 +83,17 @@ impl Resampler {
 
     /// Forgets the past, without a [`Tick::Break`].
     pub fn clear(&mut self) {
-        self.stretch = None;
+        (self.stretch, self.frame) = (None, (f64::NEG_INFINITY, f64::INFINITY));
     }
 
     /// Takes the pose at `t`, and gives the ticks up to then. A time that does not rise is ignored.
     pub fn push(&mut self, t: f64, pose: &[Option<Point>], emit: &mut dyn FnMut(Tick<'_>)) {
-        if self.stretch.is_some_and(|(_, last)| t - last > GAP + 1e-3) {
-            self.clear();
+        let gap = (SLOW_GAP.0 * self.frame.1).clamp(GAP, SLOW_GAP.1);
+        if t > self.frame.0 {
+            self.frame = (t, t - self.frame.0);
+        }
+        if self.stretch.is_some_and(|(_, last)| t - last > gap + 1e-3) {
+            self.stretch = None;
             emit(Tick::Break);
         }
         if pose.iter().all(Option::is_none) || self.stretch.is_some_and(|(_, last)| t <= last) {

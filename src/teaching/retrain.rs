@@ -23,6 +23,8 @@ pub struct Retrained {
     pub findings: Vec<Finding>,
     /// What it was trained on, to which the findings refer.
     pub corpus: Corpus,
+    /// The names of the corpus's recordings.
+    pub recordings: Vec<String>,
 }
 
 /// Refuses, before any long work, a file that cannot be written, is one of the data set's, or is of another kind.
@@ -58,7 +60,7 @@ pub fn outgoing_model(file: &Path, dataset: &Path) -> Result<Option<Model>, Teac
     let old = old.transpose().map_err(TeachError::OldModel)?;
     // Read after the model, whose labels were in the data set before it was saved.
     let taught = taught_labels(dataset)?;
-    let known = old.iter().flat_map(|model| model.labels.iter()).map(|label| label.to_string());
+    let known = old.iter().flat_map(|model| model.labels().iter()).map(|label| label.to_string());
     let labels: Vec<_> = known.filter(|label| !taught.contains(label)).collect();
     if labels.is_empty() {
         return Ok(old);
@@ -120,9 +122,12 @@ fn fit(
     progress: &dyn Progress,
 ) -> Result<Retrained, TeachError> {
     let reading = Reading { options: options.clone(), camera: setup.camera.clone() };
-    let corpus = Collection::load(dataset, &reading, setup.training.method, progress)?.corpus()?;
+    let collection = Collection::load(dataset, &reading, setup.training.method, progress)?;
+    let corpus = collection.corpus()?;
+    let names = corpus.motions.iter().filter_map(|motion| Some(collection.footage_of(motion)?.name.clone()));
+    let recordings = names.collect();
     let Trained { model, findings } = train(&corpus, &setup.training, progress)?;
-    Ok(Retrained { model, findings, corpus })
+    Ok(Retrained { model: model.with_camera(reading.camera), findings, corpus, recordings })
 }
 
 /// Waits until nobody else trains on a data set, so that the model saved last has the most takes.

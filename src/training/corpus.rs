@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::skeleton::{Clip, Motion, Rig};
+use super::quantile::median;
+use crate::skeleton::{Clip, Motion, Point, Rig};
 
 /// A stretch of one recording, with both ends included.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -43,12 +44,30 @@ pub struct Corpus {
     pub takes: Vec<Take>,
     /// Where no gesture is performed.
     pub background: Vec<Span>,
+    /// Where nobody marked one. It is background too, but for the performances that training finds in it.
+    pub unmarked: Vec<Span>,
 }
 
 impl Corpus {
+    /// One with no recordings yet.
+    pub fn new(rig: Rig, labels: Vec<Arc<str>>) -> Self {
+        let (motions, takes, background, unmarked) = Default::default();
+        Self { rig, labels, motions, takes, background, unmarked }
+    }
+
     /// The frames of a span.
     pub fn clip(&self, span: Span) -> Clip<'_> {
         self.motions[span.recording].between(span.start, span.end)
+    }
+
+    /// The diagonal of a typical take's bounding box, unless it is 0: a unit for joints that form no bone.
+    pub(super) fn extent(&self) -> Option<f32> {
+        let diagonals = self.takes.iter().filter_map(|take| {
+            let points = || self.clip(take.span).poses.iter().flatten().flatten().copied();
+            let corner = |pick: fn(&Point, &Point) -> Point| points().reduce(|a, b| pick(&a, &b));
+            Some((corner(Point::sup)? - corner(Point::inf)?).norm())
+        });
+        median(diagonals).filter(|diagonal| diagonal.is_normal())
     }
 
     /// The takes and background whose spans pass `keep`. What is left out becomes unknown time.
@@ -56,8 +75,9 @@ impl Corpus {
     /// Labels, recordings and subjects are numbered afresh, in the same order. No frame is copied.
     pub fn subset(&self, keep: impl Fn(&Span) -> bool) -> Self {
         let takes: Vec<&Take> = self.takes.iter().filter(|take| keep(&take.span)).collect();
-        let background: Vec<&Span> = self.background.iter().filter(|span| keep(span)).collect();
-        let spans = || takes.iter().map(|take| &take.span).chain(background.iter().copied());
+        let [background, unmarked] = [&self.background, &self.unmarked]
+            .map(|spans| spans.iter().filter(|span| keep(span)).collect_vec());
+        let spans = || takes.iter().map(|take| &take.span).chain(background.iter().chain(&unmarked).copied());
 
         let labels = Numbering::of(takes.iter().map(|take| take.label));
         let recordings = Numbering::of(spans().map(|span| span.recording));
@@ -78,6 +98,7 @@ impl Corpus {
             motions: recordings.pick(&self.motions),
             takes: takes.iter().map(retake).collect(),
             background: background.iter().copied().map(renumber).collect(),
+            unmarked: unmarked.iter().copied().map(renumber).collect(),
         }
     }
 }

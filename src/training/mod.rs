@@ -17,29 +17,33 @@
 //! # anyhow::Ok(())
 //! ```
 
-mod auto;
+mod body;
+mod clips;
 mod collection;
+mod components;
 mod corpus;
+mod error;
 pub mod evaluation;
-mod hankel;
+mod findings;
+mod live;
+mod progress;
 mod quantile;
 mod report;
+mod sampling;
+mod set;
+mod tally;
 mod train;
-mod trajectory;
 mod trim;
 
 pub(crate) use collection::Sensor;
 pub use collection::{Collection, Entry, Footage, Reading, Role};
 pub use corpus::{Corpus, Span, Take};
+pub use error::TrainError;
+pub use findings::{Finding, best_class};
+pub use progress::Progress;
 #[doc(hidden)]
 pub use report::Report;
-use train::Fitted;
-pub use train::{Align, Finding, Progress, Settings, TrainError, Trained, train};
+pub use train::{Trained, train};
 pub(crate) use trim::Excursion;
 
-use crate::recognizer::Score;
-
-/// The class with the highest score; of equals, the first.
-pub fn best_class(scores: &[Score]) -> Option<usize> {
-    (0..scores.len()).rev().max_by(|&a, &b| scores[a].value.total_cmp(&scores[b].value))
-}
+pub use crate::recognizer::{Align, Settings};

@@ -1,114 +1,145 @@
 //! From a corpus and settings to a model.
 
-use serde::{Deserialize, Serialize};
+use std::ops::RangeInclusive;
 
-use super::{Corpus, auto, hankel, trajectory};
-use crate::recognizer::{Classifier, Method, Model};
+use super::body::Body;
+use super::corpus::Corpus;
+use super::error::TrainError;
+use super::findings::Finding;
+use super::progress::Progress;
+use super::quantile::median;
+use super::set::TrainingSet;
+use super::{clips, components, live};
+use crate::geometry::spd::Metric;
+use crate::recognizer::clips::ClipClassifier;
+use crate::recognizer::clips::shaper::usual_step;
+use crate::recognizer::live::LiveModel;
+use crate::recognizer::model::{Learned, Unchecked};
+use crate::recognizer::{Align, Method, Model, Part, Settings};
 
-/// Whether frames are turned before they are compared.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Align {
-    /// As recorded.
-    None,
-    /// So that the hips face the sensor.
-    Hips,
-}
-
-/// What the user chose. The method chooses whatever is `None`.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Settings {
-    /// The recogniser.
-    pub method: Method,
-    /// Hankel block rows.
-    pub rows: Option<usize>,
-    /// The regulariser of the Hankel methods, or the bandwidth of GAK.
-    pub sigma: Option<f64>,
-    /// λ of the spline fit, for GAK and DTW.
-    pub smooth: Option<f64>,
-    /// Whether frames are turned.
-    pub align: Option<Align>,
-    /// The live window in seconds.
-    pub window: Option<f64>,
-    /// The rate in Hz to which live frames are resampled.
-    pub rate: Option<f64>,
-    /// For GAK and DTW: classify against each class's mean trajectory, and not by SVM.
-    pub means: bool,
-    /// Whether only clips will be classified, so that the live recogniser need not be fitted.
-    pub clips_only: bool,
-}
-
-/// Hears how training advances, from any thread. `()` ignores it.
-pub trait Progress: Sync {
-    /// A stage of so many steps begins.
-    fn stage(&self, _name: &str, _steps: usize) {}
-    /// One step is done.
-    fn step(&self) {}
-}
-
-impl Progress for () {}
-
-/// Something in the training data that the user should look at.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Finding {
-    /// A take is unlike the others of its label.
-    Outlier {
-        /// An index into [`Corpus::takes`].
-        take: usize,
-        /// The label that it resembles more, if any.
-        like: Option<usize>,
-    },
-    /// Two labels are often taken for each other.
-    Confusable {
-        /// Indices into [`Corpus::labels`].
-        labels: (usize, usize),
-        /// The share of their held-out takes that went to the other.
-        share: f64,
-    },
-}
-
-/// Why no model could be made.
-#[derive(Debug, thiserror::Error)]
-pub enum TrainError {
-    /// A setting is out of range, or does not go with the method.
-    #[error("{0}")]
-    Settings(String),
-    /// The data does not suffice.
-    #[error("{0}")]
-    Data(String),
-}
-
-/// What one method's trainer returns.
-pub(super) struct Fitted {
-    pub classifier: Classifier,
-    pub rate: f64,
-    pub thresholds: Vec<f32>,
-    pub findings: Vec<Finding>,
-}
+/// Decisions a second.
+const RATE: f64 = 15.0;
+/// A Hankel method's rate is the takes' own, within these Hz.
+const HANKEL_RATES: RangeInclusive<f64> = 5.0..=30.0;
 
 /// A model, and what training noticed.
 pub struct Trained {
     /// The model.
     pub model: Model,
-    /// Outlying takes and confusable labels.
+    /// What the user should look at.
     pub findings: Vec<Finding>,
 }
 
 /// Trains and calibrates a model on all cores. The same input gives the same model.
 pub fn train(corpus: &Corpus, settings: &Settings, progress: &dyn Progress) -> Result<Trained, TrainError> {
-    let fit = match settings.method {
-        Method::Auto => auto::fit,
-        Method::Jbld | Method::Airm | Method::Lerm | Method::Kldm => hankel::fit,
-        Method::Gak | Method::Dtw => trajectory::fit,
+    check(settings)?;
+    let metric = hankel_metric(settings.method);
+    let rate = settings.rate.unwrap_or_else(|| if metric.is_some() { own_rate(corpus) } else { RATE });
+    let body = Body::of(corpus, settings.align.unwrap_or(default_align(metric)) == Align::Hips)?;
+    let (set, everyday) = rayon::join(
+        || TrainingSet::of(corpus, &body.skeleton, rate),
+        || match settings.uses(Part::EverydayLife) {
+            true => live::everyday::sequences(&corpus.rig, &body.skeleton, rate),
+            false => Vec::new(),
+        },
+    );
+    let set = set?;
+    let (embedding, components) = components::fit(&corpus.rig, &body, &set, &everyday, settings)?;
+
+    let (clips, mut findings) = match (metric, settings.method) {
+        (Some(metric), _) => {
+            (ClipClassifier::Hankel(clips::hankel::fit(corpus, metric, settings, progress)?), Vec::new())
+        }
+        (None, Method::Auto) => {
+            let (classifier, findings) =
+                clips::kernel::fit(corpus, &embedding, &components, settings, progress)?;
+            (ClipClassifier::Kernel(classifier), findings)
+        }
+        (None, _) => {
+            let (classifier, findings) = clips::trajectory::fit(corpus, settings, progress)?;
+            (ClipClassifier::Trajectory(classifier), findings)
+        }
     };
-    let Fitted { classifier, rate, thresholds, findings } = fit(corpus, settings, progress)?;
-    let model = Model {
-        rig: corpus.rig.clone(),
-        labels: corpus.labels.as_slice().into(),
-        thresholds,
-        rate,
-        classifier,
+    let live = match settings.clips_only {
+        true => LiveModel::none(),
+        false => {
+            let (embedding, components, everyday, clips) = (&embedding, &components, &everyday, &clips);
+            let context =
+                live::Context { corpus, settings, body: &body, embedding, components, everyday, clips };
+            live::fit(&context, set, &mut findings, progress)?
+        }
     };
+
+    let learned =
+        Learned { rig: corpus.rig.clone(), labels: corpus.labels.as_slice().into(), embedding, live, clips };
+    let unchecked = Unchecked {
+        settings: Settings { strictness: Default::default(), ..settings.clone() },
+        camera: None,
+        learned,
+    };
+    let model = Model::try_from(unchecked)
+        .map_err(|cause| TrainError::Data(format!("the takes give no model: {cause}")))?;
+    let model = model
+        .with_strictness(&settings.strictness)
+        .map_err(|error| TrainError::Settings(error.to_string()))?;
     Ok(Trained { model, findings })
+}
+
+fn hankel_metric(method: Method) -> Option<Metric> {
+    match method {
+        Method::Jbld => Some(Metric::Jbld),
+        Method::Airm => Some(Metric::Airm),
+        Method::Lerm => Some(Metric::Lerm),
+        Method::Kldm => Some(Metric::Kldm),
+        Method::Auto | Method::Gak | Method::Dtw => None,
+    }
+}
+
+/// Zhang et al. turn frames only for one data set.
+fn default_align(hankel: Option<Metric>) -> Align {
+    if hankel.is_some() { Align::None } else { Align::Hips }
+}
+
+fn own_rate(corpus: &Corpus) -> f64 {
+    let steps = corpus.takes.iter().filter_map(|take| usual_step(corpus.clip(take.span).times));
+    let rate = median(steps.map(|step| step as f32)).map_or(f64::MAX, |step| f64::from(step).recip().round());
+    rate.clamp(*HANKEL_RATES.start(), *HANKEL_RATES.end())
+}
+
+/// Refuses a setting that the method lacks, or that is out of its range.
+pub(super) fn check(settings: &Settings) -> Result<(), TrainError> {
+    let (rows, sigmas, smoothing, rates) = match settings.method {
+        Method::Auto => (Some(2.0..=9.0), Some(1e-4..=10.0), None, 5.0..=120.0),
+        Method::Gak => (None, Some(1e-3..=1e3), Some(1e-6..=1e12), 1.0..=1000.0),
+        Method::Dtw => (None, None, Some(1e-6..=1e12), 1.0..=1000.0),
+        _ => (Some(1.0..=599.0), Some(1e-5..=10.0), None, 1.0..=1000.0),
+    };
+    let chosen = [
+        ("means", settings.means.then_some(1.0), smoothing.clone()),
+        ("rows", settings.rows.map(|rows| rows as f64), rows),
+        ("sigma", settings.sigma, sigmas),
+        ("smooth", settings.smooth, smoothing),
+        ("rate", settings.rate, Some(rates)),
+        (
+            "window",
+            settings.window,
+            Some(if settings.method == Method::Auto { 0.3..=10.0 } else { 0.01..=600.0 }),
+        ),
+    ];
+    let method = format!("{:?}", settings.method).to_lowercase();
+    for (name, value, range) in chosen {
+        let fault = match (value, range) {
+            (Some(_), None) => format!("the method {method} has no setting {name:?}"),
+            (Some(value), Some(range)) if !range.contains(&value) => {
+                format!(
+                    "{name} is {value}, and must be {} to {} for the method {method}",
+                    range.start(),
+                    range.end()
+                )
+            }
+            _ => continue,
+        };
+        return Err(TrainError::Settings(fault));
+    }
+    Ok(())
 }

@@ -201,3 +201,13 @@ pub fn simulated_dataset(subjects: u64) -> tempfile::TempDir {
     (1..=subjects).for_each(|subject| add_subject(folder.path(), subject, easy_stage()));
     folder
 }
+
+/// A model with its stored form changed.
+pub fn edited(
+    model: &gramline::recognizer::Model,
+    edit: impl FnOnce(&mut serde_json::Value),
+) -> gramline::recognizer::Model {
+    let mut stored = serde_json::to_value(model).unwrap();
+    edit(&mut stored["learned"]);
+    serde_json::from_value(stored).unwrap()
+}

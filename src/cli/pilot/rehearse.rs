@@ -51,7 +51,7 @@ impl RehearsalFlags {
         let config = super::check(settings)?;
         Decoder::new(&self.reading).map_err(usage)?;
         let model = model_or_built_in(self.model.as_deref())?;
-        let unknown = config.labels().filter(|&label| !model.labels.iter().any(|known| **known == *label));
+        let unknown = config.labels().filter(|&label| !model.labels().iter().any(|known| **known == *label));
         for label in unknown.unique() {
             log::warn!("the model has no label {label:?}");
         }

@@ -100,7 +100,7 @@ impl People {
 
 impl Subject {
     fn examine(&mut self, now: f64, person: &Person, unseen: bool, model: &Model) {
-        let (detector, labels) = (&person.detector, &model.labels);
+        let (detector, labels) = (&person.detector, model.labels());
         let hidden = || (0..labels.len()).filter(|&label| detector.missing_joints(label).next().is_some());
         let lacking = !unseen && hidden().next().is_some();
         if lacking {

@@ -114,7 +114,7 @@ impl Writer<'_> {
         }
         for (stream, model) in streams.iter().filter_map(|stream| Some((stream, stream.model.as_ref()?))) {
             for &label in stream.people.iter().flat_map(|person| &person.hidden) {
-                *hidden.entry(model.labels[label].clone()).or_default() += 1;
+                *hidden.entry(model.labels()[label].clone()).or_default() += 1;
             }
         }
         let hidden = hidden.iter().map(|(label, &count)| ([("label", &**label)], ConstGauge::new(count)));

@@ -49,7 +49,7 @@ pub(super) fn of(status: &Status, after: u64) -> Overview {
             "name": model.name,
             "method": model.model.method(),
             "labels": model.labels(),
-            "dims": model.model.rig.dims,
+            "dims": model.model.rig().dims,
             "trouble": model.trouble,
         }),
         inputs: status.inputs.iter().map(|source| input(source)).collect(),
@@ -84,7 +84,7 @@ fn event(status: &Status, RecentEvent { seq, sent, stream, event }: RecentEvent)
         EventKind::Start { label, confidence, since } => {
             json!({"type": "start", "label": label, "confidence": confidence, "lasted": event.t - since})
         }
-        EventKind::End { label, since, reason } => {
+        EventKind::End { label, since, reason, .. } => {
             json!({"type": "end", "label": label, "reason": reason, "lasted": event.t - since})
         }
         EventKind::Lost { last } => json!({"type": "lost", "label": last.map(|(label, _)| label)}),

@@ -75,8 +75,8 @@ pub(super) fn id_text(id: &PersonId) -> String {
 
 fn scene(view: StreamView) -> Scene {
     Scene {
-        labels: view.model.as_ref().map(|model| model.labels.clone()),
-        thresholds: view.model.as_ref().map(|model| model.thresholds.clone()).unwrap_or_default(),
+        labels: view.model.as_ref().map(|model| model.labels().clone()),
+        thresholds: view.model.as_ref().map(|model| model.thresholds()).unwrap_or_default(),
         people: view.people.iter().map(person).collect(),
         picture: view
             .frame

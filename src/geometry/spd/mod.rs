@@ -23,6 +23,7 @@ mod fixed_point;
 mod form;
 mod gram;
 mod lanes;
+mod log_window;
 mod mean;
 mod quadrature;
 mod window;
@@ -32,6 +33,7 @@ use serde::{Deserialize, Serialize};
 pub use bank::Bank;
 pub use distance::Divergence;
 pub use gram::{Gram, Hankel};
+pub use log_window::{LogWindow, packed_logarithm};
 pub use mean::TOLERANCE;
 pub use window::Window;
 

@@ -8,7 +8,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Either, Itertools};
 
 pub(crate) use joints::Sensor;
 
@@ -126,6 +126,11 @@ impl Collection {
         self.labels.partition_point(|other| &**other < label)
     }
 
+    /// The recording that a motion of one of its corpora came from.
+    pub fn footage_of(&self, motion: &Arc<Motion>) -> Option<&Footage> {
+        self.recordings.iter().find(|footage| Arc::ptr_eq(&footage.motion, motion))
+    }
+
     /// All of it, as training data.
     pub fn corpus(&self) -> Result<Corpus, TrainError> {
         self.corpus_of(|_| true)
@@ -144,30 +149,36 @@ impl Collection {
         if takes.is_empty() {
             return Err(TrainError::Data("there is no usable take of any gesture to train on".into()));
         }
+        let runs = self.recordings.iter().flat_map(|footage| self.background(footage, &keep));
+        let (background, unmarked) = runs
+            .partition_map(|(span, marked)| if marked { Either::Left(span) } else { Either::Right(span) });
         let corpus = Corpus {
             rig: self.rig.clone(),
             labels: self.labels.clone(),
             motions: self.recordings.iter().map(|footage| footage.motion.clone()).collect(),
             takes,
-            background: self.recordings.iter().flat_map(|footage| self.background(footage, &keep)).collect(),
+            background,
+            unmarked,
         };
         Ok(corpus.subset(|_| true))
     }
 
-    /// The runs of frames that a kept entry reaches, and in which no row sees a gesture.
-    fn background(&self, footage: &Footage, keep: impl Fn(usize) -> bool) -> Vec<Span> {
+    /// The runs of frames that a kept entry reaches, and in which no row sees a gesture, and whether a row says `none`.
+    fn background(&self, footage: &Footage, keep: impl Fn(usize) -> bool) -> Vec<(Span, bool)> {
         let times = &footage.motion.times;
         let before = |time: f64| times.partition_point(|&t| t < time);
         let entries = || footage.entries.iter().map(|&index| (keep(index), &self.entries[index]));
 
         let mut owners = vec![None; times.len()];
         for (_, entry) in entries().filter(|(kept, entry)| *kept && entry.is_labelled()) {
-            let owner = (entry.span.recording, entry.span.subject);
+            let owner = (entry.span.recording, entry.span.subject, false);
             owners[before(entry.reach.start)..before(entry.reach.end)].fill(Some(owner));
         }
         for (index, (kept, entry)) in footage.entries.iter().zip(entries()) {
-            if !kept || entry.role != Role::Background {
-                owners[before(entry.span.start)..][..self.clip(*index).times.len()].fill(None);
+            let own = &mut owners[before(entry.span.start)..][..self.clip(*index).times.len()];
+            match kept && entry.role == Role::Background {
+                true => own.iter_mut().flatten().for_each(|owner| owner.2 = true),
+                false => own.fill(None),
             }
         }
 
@@ -182,9 +193,9 @@ impl Collection {
         let runs = times.iter().zip(owners).chunk_by(|&(_, owner)| owner);
         (runs.into_iter())
             .filter_map(|(owner, mut run)| {
-                let (recording, subject) = owner?;
+                let (recording, subject, marked) = owner?;
                 let start = *run.next()?.0;
-                Some(Span { recording, subject, start, end: *run.last()?.0 })
+                Some((Span { recording, subject, start, end: *run.last()?.0 }, marked))
             })
             .collect()
     }

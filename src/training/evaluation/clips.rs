@@ -7,9 +7,13 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
 
-use super::{Folds, for_each_rig, share, train_without};
+use super::folds::Folds;
+use super::refit::{for_each_rig, train_without};
 use crate::recognizer::Method;
-use crate::training::{Collection, Entry, Progress, Role, Settings, TrainError, best_class, trajectory};
+use crate::training::clips::trajectory;
+use crate::training::tally::share;
+use crate::training::train::check;
+use crate::training::{Collection, Entry, Progress, Role, Settings, TrainError, best_class};
 
 /// One held-out clip and the answer for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +81,7 @@ pub fn clips(
     folds: &Folds,
     progress: &dyn Progress,
 ) -> Result<ClipResults, TrainError> {
+    check(settings)?;
     let settings = &Settings { clips_only: true, ..settings.clone() };
     let mut guesses = vec![Vec::new(); folds.count()];
     progress.stage("folds", folds.count());
@@ -112,7 +117,7 @@ fn on_own_model(
     let mut guesses = questions(collection, folds, fold);
     guesses.par_iter_mut().for_each(|guess| {
         let best = model.classify(collection.clip(guess.entry)).as_deref().and_then(best_class);
-        guess.label = best.map(|class| collection.label_index(&model.labels[class]));
+        guess.label = best.map(|class| collection.label_index(&model.labels()[class]));
     });
     Ok(guesses)
 }

@@ -79,8 +79,8 @@ impl Folds {
         let name = unit.name();
         if count < 2 {
             let advice = match unit {
-                Unit::Subject => ": try --by recording or --by clip",
-                Unit::Recording => ": try --by clip",
+                Unit::Subject => ": hold out by recording or by clip",
+                Unit::Recording => ": hold out by clip",
                 Unit::Clip => "",
             };
             return Err(TrainError::Data(format!(
@@ -151,7 +151,7 @@ fn halves(subjects: usize, wanted: Option<usize>) -> Result<Vec<Vec<usize>>, Tra
     let wanted = wanted.unwrap_or(usize::MAX).min(all.len());
     if wanted > MOST_SPLITS {
         return Err(TrainError::Settings(format!(
-            "{subjects} subjects have over {MOST_SPLITS} half splits: draw fewer, as in --halves=100"
+            "{subjects} subjects have over {MOST_SPLITS} half splits: draw a sample of them, such as 100"
         )));
     }
     if wanted == all.len() {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::{Folds, Playback, StreamFigures, Truth, for_each_rig, train_without};
+use super::folds::Folds;
+use super::refit::{for_each_rig, train_without};
 use crate::formats::read_frames;
-use crate::recognizer::{EventKind, Model, Pace, Recognizer, Refusal};
+use crate::recognizer::{EndReason, Event, EventKind, Model, Pace, Recognizer, Refusal, Strictness};
 use crate::skeleton::{Frame, PersonId};
+use crate::training::tally::{Playback, StreamFigures, Truth};
 use crate::training::{Collection, Entry, Progress, Settings, TrainError};
 
 /// Every event of a cross-validation on streams.
@@ -16,9 +18,9 @@ use crate::training::{Collection, Entry, Progress, Settings, TrainError};
 pub struct StreamResults {
     /// The collection's labels.
     pub labels: Vec<Arc<str>>,
-    /// What each fold's model, as calibrated, gave on each of the fold's recordings.
+    /// What each fold's model, at the settings' strictness, gave on each of the fold's recordings.
     pub playbacks: Vec<Playback>,
-    /// The figures with every label's threshold set to each of the values asked for.
+    /// The figures with every label's strictness set to each of the values asked for.
     pub sweep: Vec<(f32, StreamFigures)>,
 }
 
@@ -35,24 +37,25 @@ impl StreamResults {
     }
 }
 
-/// Trains without each fold, and plays that fold's recordings: as calibrated, and again at each of `thresholds`.
+/// Trains without each fold, and plays that fold's recordings: at the settings' strictness, and again at each of `sweep`.
 ///
 /// A recording that is only partly held out is played whole, and scored where it is held out.
 pub fn streams(
     collection: &Collection,
     settings: &Settings,
     folds: &Folds,
-    thresholds: &[f32],
+    sweep: &[f32],
     progress: &dyn Progress,
 ) -> Result<StreamResults, TrainError> {
     progress.stage("folds", folds.count());
-    let mut playbacks = vec![Vec::new(); 1 + thresholds.len()];
+    let mut playbacks = vec![Vec::new(); 1 + sweep.len()];
     let mut run = |collection: &Collection, fold| {
         let model = Arc::new(train_without(collection, settings, folds, fold)?);
-        let at =
-            |&threshold: &f32| Model { thresholds: vec![threshold; model.labels.len()], ..(*model).clone() };
-        let models: Vec<_> =
-            [model.clone()].into_iter().chain(thresholds.iter().map(at).map(Arc::new)).collect();
+        let at = |&strictness: &f32| {
+            (*model).clone().with_strictness(&Strictness::uniform(strictness)).map(Arc::new)
+        };
+        let models: Result<Vec<_>, _> = [Ok(model.clone())].into_iter().chain(sweep.iter().map(at)).collect();
+        let models = models.map_err(|error| TrainError::Settings(error.to_string()))?;
 
         let played: Vec<Vec<Playback>> = (0..collection.recordings.len())
             .into_par_iter()
@@ -71,7 +74,7 @@ pub fn streams(
     Ok(StreamResults {
         labels: collection.labels.clone(),
         playbacks: playbacks.remove(0),
-        sweep: thresholds.iter().copied().zip(swept.iter().map(|all| StreamFigures::of(all, None))).collect(),
+        sweep: sweep.iter().copied().zip(swept.iter().map(|all| StreamFigures::of(all, None))).collect(),
     })
 }
 
@@ -91,9 +94,7 @@ fn play(
     if entries.is_empty() {
         return Ok(Vec::new());
     }
-    let truth = |entry: &&Entry| {
-        Some(Truth { label: entry.label()?, start: entry.span.start, end: entry.span.end, delay: None })
-    };
+    let truth = |entry: &&Entry| Some(Truth::new(entry.label()?, entry.span.start, entry.span.end));
     let silent = Playback {
         recording,
         seconds: entries.iter().map(|entry| source.seconds_within(&entry.reach)).sum(),
@@ -104,17 +105,26 @@ fn play(
     let frames = read_frames(&source.path, &collection.reading.options)?;
     let hear = |model: &Arc<Model>| {
         let mut playback = silent.clone();
-        let starts = recognise(
+        let events = recognise(
             &frames,
             &source.others,
             Recognizer::new(model.clone(), collection.reading.camera.clone()),
         )
         .map_err(|refusal| TrainError::Data(format!("{}: {refusal}", source.name)))?;
-        for (label, t, confidence) in starts {
-            let label = collection.label_index(&label);
+        for (place, Event { t, person, kind }) in events.iter().enumerate() {
+            let (&t, &EventKind::Start { ref label, confidence, .. }) = (t, kind) else { continue };
+            let label = collection.label_index(label);
             let claims = playback.truths.iter().any(|truth| truth.label == label && truth.covers(t));
-            if claims || entries.iter().any(|entry| entry.reach.contains(&t)) {
-                playback.hear(label, t, confidence);
+            if (claims || entries.iter().any(|entry| entry.reach.contains(&t)))
+                && let Some(truth) = playback.hear(label, t, confidence)
+            {
+                // Only an end that the performer caused says how soon a label lets go.
+                let end = events[place..]
+                    .iter()
+                    .find(|later| later.person == *person && matches!(later.kind, EventKind::End { .. }));
+                let end =
+                    end.filter(|end| matches!(end.kind, EventKind::End { reason: EndReason::Finished, .. }));
+                truth.end_delay = end.map(|end| end.t - truth.end);
             }
         }
         Ok(playback)
@@ -122,12 +132,12 @@ fn play(
     models.iter().map(hear).collect()
 }
 
-/// The label, time and confidence of each `start` that is not one of the `others`'.
+/// The events that are not the `others`'.
 fn recognise(
     frames: &[Frame],
     others: &[PersonId],
     mut recognizer: Recognizer,
-) -> Result<Vec<(Arc<str>, f64, f32)>, Refusal> {
+) -> Result<Vec<Event>, Refusal> {
     let mut events = Vec::new();
     for frame in frames {
         match recognizer.push(frame, Pace::Decide, &mut events) {
@@ -136,9 +146,5 @@ fn recognise(
         }
     }
     events.retain(|event| event.person.as_ref().is_none_or(|id| !others.contains(id)));
-    let starts = events.into_iter().filter_map(|event| match event.kind {
-        EventKind::Start { label, confidence, .. } => Some((label, event.t, confidence)),
-        _ => None,
-    });
-    Ok(starts.collect())
+    Ok(events)
 }

@@ -1,4 +1,4 @@
-//! Recall against false events, as the threshold moves.
+//! Recall against false events, as the strictness moves.
 
 use std::fmt::{self, Formatter};
 
@@ -48,17 +48,17 @@ pub(super) fn draw(
     out.write_str("'/>")?;
 
     let mut named = (f64::INFINITY, f64::INFINITY);
-    for (threshold, figures) in sweep {
+    for (strictness, figures) in sweep {
         let (rate, recall) = point(figures);
         let (x, y) = place((rate, recall));
         write!(
             out,
             "<circle cx='{x:.1}' cy='{y:.1}' r=4>\
-             <title>threshold {threshold}: recall {recall:.3}, {rate:.2} false events a minute</title></circle>"
+             <title>strictness {strictness}: recall {recall:.3}, {rate:.2} false events a minute</title></circle>"
         )?;
         if (x - named.0).abs() > 32.0 || (y - named.1).abs() > 14.0 {
             let drop = if recall < 0.1 { -4 } else { 17 };
-            write!(out, "<text x='{x:.1}' y='{y:.1}' dx='10' dy='{drop}'>{threshold}</text>")?;
+            write!(out, "<text x='{x:.1}' y='{y:.1}' dx='10' dy='{drop}'>{strictness}</text>")?;
             named = (x, y);
         }
     }

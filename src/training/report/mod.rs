@@ -26,8 +26,8 @@ pub struct Report<'a> {
 }
 
 impl Report<'_> {
-    /// The thresholds for which [`streams`](super::evaluation::streams) should play, to draw the curve.
-    pub const THRESHOLDS: [f32; 8] = [0.1, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99];
+    /// The strictnesses at which [`streams`](super::evaluation::streams) should play, to draw the curve.
+    pub const STRICTNESSES: [f32; 7] = [-2.0, -1.0, 0.0, 0.5, 1.0, 2.0, 3.0];
 
     fn tiles(&self, out: &mut Formatter<'_>, total: &StreamFigures) -> fmt::Result {
         let accuracy = self.clips.map(|clips| (Some(clips.figures().accuracy), "accuracy on clips", 3));
@@ -77,8 +77,7 @@ impl Display for Report<'_> {
         let rule = "An event is a hit if it names a performance that no other has claimed, \
                     by half a second after its end. Every other event is false.";
         section(out, "Labels", rule, |out| self.labels(out))?;
-        let curve =
-            "Each dot sets every label's threshold to one value. The ring is the model as calibrated.";
+        let curve = "Each dot sets every label's strictness to one value. The ring is the strictness that was asked for.";
         section(out, "Recall against false events", curve, |out| {
             curve::draw(out, &self.streams.sweep, &total)
         })?;

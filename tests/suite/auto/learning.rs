@@ -11,7 +11,7 @@ use super::builtin::an_hour_of_stillness;
 use super::*;
 
 /// Each person performs the script. Actions with a label are takes, and all else is background.
-fn corpus(
+pub(super) fn corpus(
     stage: &Stage,
     people: Range<u64>,
     script: impl Fn(u64) -> Vec<(Action, f64)>,
@@ -22,7 +22,7 @@ fn corpus(
     labels.sort();
     labels.dedup();
     let rig = stage.layout.rig(stage.dims);
-    let mut corpus = Corpus { rig, labels, motions: Vec::new(), takes: Vec::new(), background: Vec::new() };
+    let mut corpus = Corpus::new(rig, labels);
     for (person, seed) in people.enumerate() {
         let performance = Signaller::new(seed, stage.clone()).perform(&script(seed));
         corpus.motions.push(performer(&performance.frames, &corpus.rig, &Camera::default()).unwrap().into());
@@ -49,17 +49,17 @@ fn corpus(
 const TAUGHT: [Signal; 3] = [Signal::Hover, Signal::MoveToLeft, Signal::WaveOff];
 
 /// Three takes each of three signals, and no background.
-fn few_takes() -> Corpus {
+pub(super) fn few_takes() -> Corpus {
     let script = |_| TAUGHT.map(|signal| (Action::Signal(signal), 6.0)).into();
     let corpus = corpus(&stage("coco-18", Dims::Two), 0..3, script, |action| Some(action.signal()?.label()));
     Corpus { background: Vec::new(), ..corpus }
 }
 
-fn fit(corpus: &Corpus) -> Arc<Model> {
+pub(super) fn fit(corpus: &Corpus) -> Arc<Model> {
     train(corpus, &Settings::default(), &()).unwrap().model.into()
 }
 
-static FEW: LazyLock<Arc<Model>> = LazyLock::new(|| fit(&few_takes()));
+pub(super) static FEW: LazyLock<Arc<Model>> = LazyLock::new(|| fit(&few_takes()));
 
 #[test]
 fn three_takes_and_no_background_give_the_taught_and_nothing_else() {
@@ -184,9 +184,9 @@ fn unknown_joints_and_the_users_own_settings_train_and_wrong_settings_are_named(
         ..Settings::default()
     };
     let model = train(&corpus, &settings, &()).unwrap().model;
-    assert_eq!(model.check(), Ok(()));
+    assert_eq!(model.settings(), &settings);
     assert_eq!(best_class(&model.classify(corpus.clip(corpus.takes[1].span)).unwrap()), Some(1));
 
     let refused = train(&corpus, &Settings { rows: Some(40), ..Settings::default() }, &());
-    assert!(matches!(refused, Err(TrainError::Settings(cause)) if cause.contains("--rows")));
+    assert!(matches!(refused, Err(TrainError::Settings(cause)) if cause.contains("rows is 40")));
 }

@@ -1,7 +1,9 @@
 //! The default recogniser and the built-in model, on simulated people unless a test says otherwise.
 
 mod builtin;
+mod detector;
 mod learning;
+mod marks;
 mod real;
 mod resampling;
 mod stored;

@@ -48,12 +48,7 @@ fn a_worse_camera_costs_little_and_confidence_is_calibrated() {
         {
             let entries = footage.entries.iter().map(|&entry| &precog.entries[entry]);
             let truths: Vec<_> = entries
-                .map(|entry| Truth {
-                    label: entry.label().unwrap(),
-                    start: entry.span.start,
-                    end: entry.span.end,
-                    delay: None,
-                })
+                .map(|entry| Truth::new(entry.label().unwrap(), entry.span.start, entry.span.end))
                 .collect();
             for ((_, damage), playbacks) in damages.iter().zip(&mut playbacks) {
                 let mut playback =

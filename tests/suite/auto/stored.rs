@@ -2,25 +2,54 @@
 
 use std::path::Path;
 
-use gramline::formats::load_model;
+use gramline::formats::{load_model, model_from_bytes, model_to_bytes};
 use gramline::recognizer::Method;
 use gramline::skeleton::performer;
 use gramline::training::best_class;
 
 use super::*;
 
-#[test]
-fn models_of_format_1_open_and_recognise() {
+fn stored(name: &str) -> Arc<Model> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/suite/auto/format-1");
-    let frames = once(20, stage("coco-18", Dims::Two), Action::Signal(Signal::MoveToLeft), 6.0);
-    for (method, name) in [(Method::Auto, "auto"), (Method::Jbld, "jbld"), (Method::Gak, "gak")] {
-        let model: Arc<Model> = load_model(&folder.join(name).with_extension("model")).unwrap().into();
+    load_model(&folder.join(name).with_extension("model")).unwrap().into()
+}
+
+const FAMILIES: [(Method, &str); 3] = [(Method::Auto, "auto"), (Method::Jbld, "jbld"), (Method::Gak, "gak")];
+
+fn performance(seed: u64, signal: Signal) -> Vec<Frame> {
+    once(seed, stage("coco-18", Dims::Two), Action::Signal(signal), 6.0)
+}
+
+#[test]
+fn models_of_format_1_classify_clips_and_give_events() {
+    for (method, name) in FAMILIES {
+        let model = stored(name);
         assert_eq!(model.method(), method);
-        let motion = performer(&frames, &model.rig, &Camera::default()).unwrap();
-        let best = best_class(&model.classify(motion.between(3.0, 7.0)).unwrap()).unwrap();
-        assert_eq!(&*model.labels[best], "move_to_left", "{method:?}");
-        // From three takes with no background, the Hankel method is not sure enough to speak.
-        let expected: &[&str] = if method == Method::Jbld { &[] } else { &["move_to_left"] };
-        assert_eq!(labels(&model, frames.clone()), expected, "{method:?}");
+        for signal in [Signal::MoveToLeft, Signal::WaveOff] {
+            let mut started = 0;
+            for seed in 20..28 {
+                let frames = performance(seed, signal);
+                let motion = performer(&frames, model.rig(), &Camera::default()).unwrap();
+                let best = best_class(&model.classify(motion.between(3.0, 7.0)).unwrap()).unwrap();
+                assert_eq!(&*model.labels()[best], signal.label(), "{method:?}, {seed}");
+                let labels = labels(&model, frames);
+                assert!(labels.iter().all(|label| label == signal.label()), "{method:?}, {seed}: {labels:?}");
+                started += usize::from(!labels.is_empty());
+            }
+            assert!(started >= 4, "{method:?}: {signal:?} started for {started} people of 8");
+        }
+        assert_eq!(labels(&model, once(20, stage("coco-18", Dims::Two), Action::Idle, 20.0)), [""; 0]);
+    }
+}
+
+#[test]
+fn a_migrated_model_is_saved_in_the_present_format_unchanged() {
+    let frames = performance(20, Signal::MoveToLeft);
+    for (_, name) in FAMILIES {
+        let model = stored(name);
+        let bytes = model_to_bytes(&model);
+        assert_eq!(bytes[8], 2);
+        let again = model_from_bytes(&bytes).unwrap().into();
+        assert_eq!(episodes(&again, frames.clone()), episodes(&model, frames.clone()));
     }
 }

@@ -64,13 +64,13 @@ fn a_joint_that_one_label_lacks_stays_only_for_auto() {
 #[test]
 fn every_frame_is_a_take_or_background_and_never_both() {
     let corpus = load(simulated_dataset(2).path(), Method::Auto).corpus().unwrap();
-    let spans = corpus.takes.iter().map(|take| take.span).chain(corpus.background.iter().copied());
+    let spans = corpus.takes.iter().map(|take| take.span).chain(corpus.unmarked.iter().copied());
     let frames =
         spans.flat_map(|span| corpus.clip(span).times.iter().map(move |t| (span.recording, t.to_bits())));
     let frames = frames.collect_vec();
     assert!(frames.iter().all_unique());
     assert_eq!(frames.len(), corpus.motions.iter().map(|motion| motion.times.len()).sum::<usize>());
-    assert_eq!(corpus.background.len(), 2 * 7);
+    assert_eq!(corpus.unmarked.len(), 2 * 7);
 }
 
 #[test]
@@ -82,8 +82,8 @@ fn what_is_held_out_or_unlabelled_never_becomes_background() {
 
     assert_eq!(corpus.labels, [Arc::from("move_to_left"), Arc::from("wave_off")]);
     assert_eq!(corpus.takes.iter().map(|take| take.label).collect_vec(), [0, 0, 1]);
-    assert!(!corpus.background.is_empty());
-    for (span, entry) in corpus.background.iter().cartesian_product(&collection.entries) {
+    assert!(!corpus.unmarked.is_empty());
+    for (span, entry) in corpus.unmarked.iter().cartesian_product(&collection.entries) {
         assert!(span.end < entry.span.start || entry.span.end < span.start, "{span:?} is in {}", entry.name);
     }
 }
@@ -92,7 +92,7 @@ fn what_is_held_out_or_unlabelled_never_becomes_background() {
 fn a_subset_shares_its_motions_and_numbers_afresh() {
     let corpus = load(simulated_dataset(3).path(), Method::Auto).corpus().unwrap();
     let last = corpus.subset(|span| span.subject == 2);
-    assert_eq!((last.motions.len(), last.takes.len(), last.background.len()), (1, 6, 7));
+    assert_eq!((last.motions.len(), last.takes.len(), last.unmarked.len()), (1, 6, 7));
     assert!(Arc::ptr_eq(&last.motions[0], &corpus.motions[2]));
     assert!(last.takes.iter().all(|take| (take.span.subject, take.span.recording) == (0, 0)));
 }
@@ -113,7 +113,7 @@ fn tested(subjects: &[&str], protocol: &Protocol) -> Result<Vec<String>, String>
 fn subjects_are_dealt_into_folds_in_numerical_order() {
     let protocol = Protocol::HoldOut { unit: Unit::Subject, folds: Some(2) };
     assert_eq!(tested(&["10", "2", "1", "9", "2"], &protocol).unwrap(), ["1 9", "10 2 2"]);
-    assert!(tested(&["ana", "ana"], &protocol).unwrap_err().contains("--by recording"));
+    assert!(tested(&["ana", "ana"], &protocol).unwrap_err().contains("by recording"));
 }
 
 #[test]

@@ -4,9 +4,11 @@ use gramline::training::evaluation::{ClipResults, Guess, Playback, StreamFigures
 use proptest::prelude::*;
 
 fn heard(truths: &[(usize, f64, f64)], events: &[(usize, f64)]) -> Playback {
-    let truths = truths.iter().map(|&(label, start, end)| Truth { label, start, end, delay: None }).collect();
+    let truths = truths.iter().map(|&(label, start, end)| Truth::new(label, start, end)).collect();
     let mut playback = Playback { recording: 0, seconds: 120.0, truths, starts: Vec::new() };
-    events.iter().for_each(|&(label, t)| playback.hear(label, t, 1.0));
+    for &(label, t) in events {
+        playback.hear(label, t, 1.0);
+    }
     playback
 }
 

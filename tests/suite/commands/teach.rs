@@ -98,7 +98,7 @@ fn later_lessons_add_to_the_model_and_keep_its_method() {
         .succeeds();
 
     let model = load_model(&folder.path().join("gestures.model")).unwrap();
-    assert_eq!((model.method(), model.labels.join(" ")), (Method::Lerm, "come wave".into()));
+    assert_eq!((model.method(), model.labels().join(" ")), (Method::Lerm, "come wave".into()));
     let labels = dataset(folder.path()).rows.into_iter().filter_map(|row| row.label).join(" ");
     assert_eq!(labels, "none wave wave come");
 }
@@ -121,7 +121,7 @@ fn a_label_never_becomes_a_path_or_a_formula() {
         let folder = tempdir().unwrap();
         teach(folder.path(), &wave(1).frames, &format!("{label} --takes 1 {QUICK}")).succeeds();
         assert!(folder.path().join("gestures").join(file).is_file());
-        assert_eq!(&*load_model(&folder.path().join("gestures.model")).unwrap().labels[0], label);
+        assert_eq!(&*load_model(&folder.path().join("gestures.model")).unwrap().labels()[0], label);
         assert!(!super::labels_text(&folder.path().join("gestures")).contains(",\"="));
     }
 }

@@ -46,6 +46,9 @@ fn a_wrong_setting_is_a_wrong_call_that_names_it() {
         ("[limits]\nlost_after = nan", "lost_after"),
         ("[thresholds]\nland = 95", "land"),
         ("[thresholds]\nlaand = 0.9", "laand"),
+        ("[thresholds]\nland = 1.0", "can never reach"),
+        ("[strictness]\nall = 9", "-3 to 5"),
+        ("[strictness.labels]\nlaand = 1", "laand"),
     ] {
         let config = write(&folder, "wrong.toml", toml);
         gramline(["run", "--config", &config, "--input", &empty, "--output", "-"]).fails(2, words);
@@ -83,12 +86,15 @@ fn paths_start_from_the_file_and_flags_override_it() {
 }
 
 #[test]
-fn a_threshold_holds_back_its_own_label_alone() {
+fn a_strictness_or_a_threshold_holds_back_its_own_label_alone() {
     let frames = performing(&[Signal::Hover, Signal::Land]);
-    let (usual, strict) = (played(&frames, &[]), played(&frames, &["--threshold", "hover=1"]));
+    let usual = played(&frames, &[]);
     assert_eq!(labels(&usual), ["hover", "land"]);
-    assert_ne!(essence(&strict)[0], essence(&usual)[0]);
-    assert_eq!(essence(&strict).last(), essence(&usual).last());
+    for flags in [["--strictness", "hover=3"], ["--threshold", "hover=0.98"]] {
+        let strict = played(&frames, &flags);
+        assert_ne!(essence(&strict)[0], essence(&usual)[0]);
+        assert_eq!(essence(&strict).last(), essence(&usual).last());
+    }
 }
 
 #[test]

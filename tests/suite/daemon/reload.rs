@@ -1,7 +1,5 @@
 //! A model file that changes under a running daemon.
 
-use std::sync::Arc;
-
 use gramline::daemon::{Daemon, Settings};
 use gramline::formats::{model_to_bytes, save_model};
 use gramline::recognizer::Model;
@@ -9,14 +7,12 @@ use gramline::signaller::{Signal, builtin_model};
 use tempfile::TempDir;
 
 use super::rig::{PATIENT, Watched, interrupted, labels, performing, publish};
-use crate::support::eventually;
+use crate::support::{edited, eventually};
 
 /// The built-in model, with one label renamed.
 fn renamed(old: &str, new: &str) -> Model {
-    let model = Model::clone(&builtin_model());
-    let labels =
-        model.labels.iter().map(|label| if **label == *old { Arc::from(new) } else { label.clone() });
-    Model { labels: labels.collect(), ..model }
+    let place = builtin_model().labels().iter().position(|label| **label == *old).unwrap();
+    edited(&builtin_model(), |learned| learned["labels"][place] = new.into())
 }
 
 #[test]
@@ -65,6 +61,7 @@ fn configured_thresholds_outlast_a_reload() {
     let status = daemon.status();
     eventually("it is taken up", || (status.counters.models_loaded.get() == 1).then_some(()));
     let model = status.model();
-    assert!(model.labels.contains(&"hold".into()));
-    assert_eq!(model.thresholds[model.labels.iter().position(|label| &**label == "land").unwrap()], 0.125);
+    assert!(model.labels().contains(&"hold".into()));
+    let threshold = model.thresholds()[model.labels().iter().position(|label| &**label == "land").unwrap()];
+    assert!((threshold - 0.125).abs() < 1e-5, "{threshold}");
 }

@@ -17,7 +17,7 @@ const SIGNALS: [Signal; 3] = [Signal::Hover, Signal::MoveAhead, Signal::WaveOff]
 fn corpus(dims: Dims, people: Range<u64>, signals: &[Signal]) -> Corpus {
     let layout = Layout::named(if dims == Dims::Two { "coco-18" } else { "kinect-v1" }).unwrap();
     let (rig, labels) = (layout.rig(dims), signals.iter().map(|signal| signal.label().into()).collect());
-    let mut corpus = Corpus { rig, labels, motions: Vec::new(), takes: Vec::new(), background: Vec::new() };
+    let mut corpus = Corpus::new(rig, labels);
     let pairs = signals.iter().flat_map(|&signal| [(Action::Idle, 2.0), (Action::Signal(signal), 3.5)]);
     let script = pairs.chain([(Action::Idle, 2.0)]).collect_vec();
     for (recording, seed) in people.enumerate() {
@@ -44,7 +44,6 @@ fn settings(method: Method) -> Settings {
 fn model(corpus: &Corpus, settings: &Settings) -> Arc<Model> {
     let trained = train(corpus, settings, &()).unwrap().model;
     let stored: Model = rmp_serde::from_slice(&rmp_serde::to_vec_named(&trained).unwrap()).unwrap();
-    stored.check().unwrap();
     Arc::new(stored)
 }
 
@@ -151,7 +150,7 @@ fn a_model_that_was_shown_no_background_is_silent_at_rest() {
 fn unit_place_and_turning_change_no_score() {
     for (_, model, strangers) in MODELS.iter() {
         let clip = strangers.clip(strangers.takes[1].span);
-        let turn = match model.rig.dims {
+        let turn = match model.rig().dims {
             Dims::Two => Rotation3::from_euler_angles(0.0, 0.0, 1.0),
             Dims::Three => Rotation3::from_euler_angles(0.3, 2.0, 1.0),
         };
@@ -174,7 +173,7 @@ fn broken_clips_have_a_defined_result() {
             poses.iter_mut().enumerate().for_each(|(frame, pose)| edit(frame, pose));
             label(model, Clip { poses: &poses, ..clip })
         };
-        let [wrist, ankle] = ["right_wrist", "left_ankle"].map(|joint| model.rig.index(joint).unwrap());
+        let [wrist, ankle] = ["right_wrist", "left_ankle"].map(|joint| model.rig().index(joint).unwrap());
         assert_eq!(
             edited(&|frame, pose| pose[wrist] = pose[wrist].filter(|_| frame % 3 > 0)),
             Some(take.label)
@@ -207,12 +206,18 @@ fn a_live_frame_allocates_nothing() {
 }
 
 #[test]
-fn live_templates_are_bounded_however_many_takes_there_are() {
-    let templates = |people| {
+fn live_segments_are_bounded_however_many_takes_there_are() {
+    let segments = |people| {
         let model = model(&corpus(Dims::Two, 0..people, &SIGNALS), &settings(Method::Dtw));
-        model.settings().into_iter().find(|setting| setting.0 == "live templates").unwrap().1
+        let stored = serde_json::to_value(&*model).unwrap();
+        stored
+            .pointer("/learned/live/features/0/segments/bank/trajectories")
+            .unwrap()
+            .as_array()
+            .unwrap()
+            .len()
     };
-    assert_eq!([templates(6), templates(30)], ["24 of at most 23 poses"; 2]);
+    assert_eq!([segments(6), segments(30)], [24; 2]);
 }
 
 #[test]
@@ -226,28 +231,28 @@ fn a_few_takes_of_one_gesture_make_a_working_model() {
 }
 
 #[test]
-fn training_repeats_exactly_and_turning_the_hips_changes_nothing() {
+fn training_repeats_exactly_and_turning_the_hips_changes_no_clip() {
     let taught = corpus(Dims::Three, 0..3, &SIGNALS);
-    let [plain, turned] = [Align::None, Align::Hips].map(|align| {
-        rmp_serde::to_vec(&*model(&taught, &Settings { align: Some(align), ..settings(Method::Gak) }))
-            .unwrap()
-    });
-    assert!(plain == turned);
+    let [plain, again, turned] = [Align::None, Align::None, Align::Hips]
+        .map(|align| model(&taught, &Settings { align: Some(align), ..settings(Method::Gak) }));
+    assert!(rmp_serde::to_vec(&*plain).unwrap() == rmp_serde::to_vec(&*again).unwrap());
+    let clip = taught.clip(taught.takes[1].span);
+    assert_eq!(plain.classify(clip), turned.classify(clip));
 }
 
 #[test]
 fn wrong_settings_and_too_few_joints_are_refused_by_name() {
     let (mut taught, gak) = (corpus(Dims::Two, 0..1, &SIGNALS), settings(Method::Gak));
     let wrong = [
-        ("--sigma", Settings { sigma: Some(0.0), ..gak.clone() }),
-        ("--sigma", Settings { sigma: Some(0.3), ..settings(Method::Dtw) }),
-        ("--smooth", Settings { smooth: Some(f64::NAN), ..gak.clone() }),
-        ("--rows", Settings { rows: Some(3), ..gak.clone() }),
-        ("--window", Settings { window: Some(60.0), ..gak.clone() }),
+        ("sigma", Settings { sigma: Some(0.0), ..gak.clone() }),
+        ("sigma", Settings { sigma: Some(0.3), ..settings(Method::Dtw) }),
+        ("smooth", Settings { smooth: Some(f64::NAN), ..gak.clone() }),
+        ("rows", Settings { rows: Some(3), ..gak.clone() }),
+        ("window", Settings { window: Some(6000.0), ..gak.clone() }),
     ];
-    for (flag, settings) in wrong {
+    for (name, settings) in wrong {
         assert!(
-            matches!(train(&taught, &settings, &()), Err(TrainError::Settings(why)) if why.contains(flag))
+            matches!(train(&taught, &settings, &()), Err(TrainError::Settings(why)) if why.contains(name))
         );
     }
     taught.rig.joints.truncate(2);
@@ -258,17 +263,21 @@ fn wrong_settings_and_too_few_joints_are_refused_by_name() {
 fn a_model_whose_parts_do_not_fit_is_refused() {
     let sound = serde_json::to_value(&*MODELS[0].1).unwrap();
     let edits = [
-        ("/clips/bank/trajectories/0/width", 0),
-        ("/clips/alignment/gak/sigma", 0),
-        ("/clips/rule/svm/duels/0/weights/sparse/0/0", 9999),
-        ("/clips/shaper/joints/0", 9999),
-        ("/live/labels/0", 3),
-        ("/live/window", 9999),
-        ("/live/machine/duels/0/classes/0", 4),
+        ("/clips/trajectory/bank/trajectories/0/width", 0),
+        ("/clips/trajectory/alignment/gak/sigma", 0),
+        ("/clips/trajectory/decision/svm/pairs/0/weights/sparse/0/0", 9999),
+        ("/clips/trajectory/shaper/joints/0", 9999),
+        ("/embedding/posture", 9999),
+        ("/embedding/skeleton/bones/0/child", 9999),
+        ("/live/features/0/segments/prefixes/0/0/1", 9999),
+        ("/live/features/1/delays/components/end", 9999),
+        ("/live/scorer/0/first", 9999),
+        ("/live/classes/0/needs/0", 9999),
+        ("/live/calibration/level", 0),
     ];
     for (path, value) in edits {
         let mut edited = sound.clone();
-        *edited["classifier"]["trajectory"].pointer_mut(path).unwrap() = value.into();
-        assert!(serde_json::from_value::<Model>(edited).unwrap().check().is_err(), "{path}");
+        *edited["learned"].pointer_mut(path).expect(path) = value.into();
+        assert!(serde_json::from_value::<Model>(edited).is_err(), "{path}");
     }
 }

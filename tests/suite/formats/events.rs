@@ -37,8 +37,19 @@ fn start_and_end_have_the_documented_fields() {
     );
     check(
         Some(PersonId::Text("ana".into())),
-        EventKind::End { label: "\"<b>\n".into(), since: 11.6, reason: EndReason::Finished },
+        EventKind::End {
+            label: "\"<b>\n".into(),
+            since: 11.6,
+            reason: EndReason::Finished,
+            repetitions: None,
+        },
         json!({"type": "end", "person": "ana", "label": "\"<b>\n", "reason": "finished", "since": 11.6}),
+    );
+    let repetitions = Some(gramline::recognizer::Repetitions { count: 12, period: 0.75 });
+    check(
+        Some(PersonId::Number(7)),
+        EventKind::End { label: "wave".into(), since: 1.5, reason: EndReason::Lost, repetitions },
+        json!({"type": "end", "person": 7, "label": "wave", "reason": "lost", "since": 1.5, "count": 12, "period": 0.75}),
     );
 }
 

@@ -33,7 +33,7 @@ static FILES: LazyLock<[Vec<u8>; 3]> = LazyLock::new(|| {
 /// A file with this body, and the length and checksum that go with it.
 fn sealed(body: &[u8]) -> Vec<u8> {
     let (length, checksum) = (body.len() as u64, crc32fast::hash(body));
-    [&b"GRAMLINE\x01\0\0\0"[..], &length.to_le_bytes(), &checksum.to_le_bytes(), body].concat()
+    [&b"GRAMLINE\x02\0\0\0"[..], &length.to_le_bytes(), &checksum.to_le_bytes(), body].concat()
 }
 
 #[test]
@@ -69,13 +69,13 @@ fn a_refusal_names_the_file_and_the_cause() {
     newer[8..12].copy_from_slice(&(MODEL_VERSION + 1).to_le_bytes());
     let mut changed = FILES[0].clone();
     *changed.last_mut().unwrap() ^= 0x80;
-    let mut inconsistent = model_from_bytes(&FILES[0]).unwrap();
-    inconsistent.thresholds.pop();
+    let mut inconsistent = serde_json::to_value(model_from_bytes(&FILES[2]).unwrap()).unwrap();
+    inconsistent["learned"]["labels"].as_array_mut().unwrap().pop();
     let cases = [
         (b"recording,label\n".to_vec(), "my.model: it is not a gramline model"),
         (newer, "from a newer gramline"),
         (changed, "damaged: its checksum does not match"),
-        (model_to_bytes(&inconsistent), "2 labels and 1 thresholds"),
+        (sealed(&rmp_serde::to_vec_named(&inconsistent).unwrap()), "its list of classes is unsound"),
         (sealed(b"\x81\xa6labels\xdd\xff\xff\xff\xff"), "damaged"),
         (sealed(&[&b"\x81\xa1x"[..], &[0x91; 100_000]].concat()), "damaged"),
     ];

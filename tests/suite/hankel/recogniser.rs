@@ -70,6 +70,7 @@ fn corpus_of(labels: usize, takes: usize, change: impl Fn(Motion) -> Motion) -> 
         motions: Vec::new(),
         takes: Vec::new(),
         background: Vec::new(),
+        unmarked: Vec::new(),
     };
     for (label, subject) in itertools::iproduct!(0..labels, 0..takes) {
         add_take(&mut corpus, label, subject, change(perform(label, subject as u64, 0.003)));
@@ -86,9 +87,7 @@ fn settings(method: Method) -> Settings {
 }
 
 fn trained(corpus: &Corpus, settings: &Settings) -> Arc<Model> {
-    let model = train(corpus, settings, &()).unwrap().model;
-    model.check().unwrap();
-    Arc::new(model)
+    train(corpus, settings, &()).unwrap().model.into()
 }
 
 fn scores(model: &Model, motion: &Motion) -> Option<Vec<Score>> {
@@ -119,10 +118,10 @@ fn starts(model: &Arc<Model>, motion: &Motion) -> Vec<String> {
 
 #[track_caller]
 fn assert_recognises(model: &Arc<Model>, change: impl Fn(Motion) -> Motion) {
-    for (label, name) in model.labels.iter().enumerate() {
+    for (label, name) in model.labels().iter().enumerate() {
         let motion = change(perform(label, 77, 0.003));
         assert_eq!(best(model, &motion), Some(label), "{:?}", model.method());
-        assert_eq!(starts(model, &motion), [&**name], "{:?}: {:?}", model.method(), model.settings());
+        assert_eq!(starts(model, &motion), [&**name], "{:?}: {:?}", model.method(), model.describe());
     }
 }
 
@@ -130,7 +129,7 @@ fn assert_recognises(model: &Arc<Model>, change: impl Fn(Motion) -> Motion) {
 fn a_stranger_is_recognised_wherever_they_stand_and_in_any_unit() {
     for method in METHODS {
         let model = trained(&corpus(), &settings(method));
-        assert_eq!((model.method(), model.rate), (method, RATE));
+        assert_eq!((model.method(), model.rate()), (method, RATE));
         assert_recognises(&model, |motion| motion);
         assert_recognises(&model, |motion| moved(motion, |at| at * 1300.0 + Point::new(500.0, 0.0, -3000.0)));
     }
@@ -258,13 +257,13 @@ fn a_setting_out_of_range_is_named() {
     let good = || settings(Method::Jbld);
     let refused = [
         (Settings { rows: Some(0), ..good() }, "rows is 0"),
-        (Settings { rows: Some(usize::MAX), ..good() }, "must be 1 to 227"),
+        (Settings { rows: Some(300), ..good() }, "must be 1 to 227"),
         (Settings { sigma: Some(0.0), ..good() }, "sigma is 0"),
         (Settings { sigma: Some(f64::NAN), ..good() }, "sigma is NaN"),
         (Settings { window: Some(0.1), ..good() }, "2 frames, and must be 4 to 600"),
-        (Settings { window: Some(1e9), ..good() }, "window times rate"),
+        (Settings { window: Some(100.0), ..good() }, "window times rate"),
         (Settings { rate: Some(0.0), ..good() }, "rate is 0"),
-        (Settings { smooth: Some(1.0), ..good() }, "--smooth"),
+        (Settings { smooth: Some(1.0), ..good() }, "smooth"),
     ];
     for (settings, words) in refused {
         let Err(TrainError::Settings(why)) = train(&corpus(), &settings, &()) else {
@@ -287,8 +286,8 @@ fn the_same_input_gives_the_same_model_which_is_stored_exactly() {
         assert!(stored == serde_json::to_string(&*second).unwrap());
         let read: Model = serde_json::from_str(&stored).unwrap();
         assert_eq!(scores(&read, &motion), scores(&first, &motion));
-        let damaged: Model = serde_json::from_str(&stored.replace("\"rows\":3", "\"rows\":4")).unwrap();
-        assert_eq!(damaged.check(), Err("a class mean has 54 rows, not 72".into()));
+        let damaged = serde_json::from_str::<Model>(&stored.replace("\"rows\":3", "\"rows\":4"));
+        assert!(damaged.unwrap_err().to_string().contains("unsound"));
     }
 }
 

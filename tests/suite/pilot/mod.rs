@@ -46,7 +46,7 @@ fn start(label: &str) -> EventKind {
 }
 
 fn end(label: &str) -> EventKind {
-    EventKind::End { label: label.into(), since: 0.0, reason: EndReason::Finished }
+    EventKind::End { label: label.into(), since: 0.0, reason: EndReason::Finished, repetitions: None }
 }
 
 /// The rules, and the world around them.

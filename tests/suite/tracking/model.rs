@@ -27,6 +27,7 @@ fn corpus() -> Corpus {
         motions: Vec::new(),
         takes: Vec::new(),
         background: Vec::new(),
+        unmarked: Vec::new(),
     };
     let script = SIGNALS.map(|signal| [(Action::Idle, 2.0), (Action::Signal(signal), 6.0)]).concat();
     for person in 0..6 {

@@ -95,7 +95,7 @@ fn swapped_sides_and_changing_ids_cost_the_built_in_model_little() {
     let set = Dataset::open(&shared_data("uav-gesture")).unwrap();
     let clips = set.rows.iter().filter_map(|row| {
         let label =
-            row.label.as_deref().filter(|label| model.labels.iter().any(|known| **known == **label))?;
+            row.label.as_deref().filter(|label| model.labels().iter().any(|known| **known == **label))?;
         Some((label, read(set.recordings[row.recording].path.clone())))
     });
     let clips = clips.collect_vec();

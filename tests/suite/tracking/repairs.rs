@@ -16,9 +16,10 @@ fn positions(body: &Body) -> Vec<Option<Point>> {
 /// The frames as the tracker repairs them.
 fn repaired(frames: &[Frame]) -> Vec<Frame> {
     // Every layout has the joint that this model is given.
-    let mut model = (*model()).clone();
     let layout = &frames.iter().find(|frame| !frame.people.is_empty()).unwrap().layout;
-    model.rig.joints.fill(layout.joints()[0].clone());
+    let model = crate::support::edited(&model(), |learned| {
+        learned["rig"]["joints"].as_array_mut().unwrap().fill(layout.joints()[0].clone().into())
+    });
     let mut recognizer =
         Recognizer::new(model.into(), Camera { min_confidence: Some(0.0), ..Camera::default() });
     let repair = |frame: &Frame| match recognizer.push(frame, Pace::Skip, &mut Vec::new()) {

@@ -162,8 +162,8 @@ fn a_model_maps_to_the_cameras_joints_by_name() {
 
 #[test]
 fn a_model_whose_joints_the_camera_lacks_names_them() {
-    let mut model = (*model()).clone();
-    model.rig.joints[0] = "left_big_toe".into();
+    let model =
+        crate::support::edited(&model(), |learned| learned["rig"]["joints"][0] = "left_big_toe".into());
     let refused = run(&model, &once(HOVER, stage()), &[]);
     assert!(refused.code == Some(1) && refused.stderr.contains("coco-18 lacks: left_big_toe"), "{refused:?}");
 }

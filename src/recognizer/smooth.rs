@@ -1,0 +1,60 @@
+//! From one class's scores to its evidence, by time.
+
+use super::projection::ticks;
+use crate::geometry::ring::Ring;
+
+/// A score of at least this is part of a performance, for finding its onset.
+const RISING: f32 = 0.15;
+/// Evidence is at most this many times the mean score of the last so many seconds, so it goes as soon as they do.
+const FADING: (f32, f64) = (2.0, 0.2);
+
+/// A moving average of scores, with one score for each pose whether or not it was decided on.
+pub(crate) struct Smoother {
+    scores: Ring<f32>,
+    length: usize,
+    lately: usize,
+    latest: f32,
+    /// For how many poses the score has been up.
+    run: usize,
+}
+
+impl Smoother {
+    pub fn new(seconds: f64, rate: f64) -> Self {
+        let length = ticks(seconds, rate);
+        Self {
+            scores: Ring::new(length - 1),
+            length,
+            lately: ticks(FADING.1, rate).min(length),
+            latest: 0.0,
+            run: 0,
+        }
+    }
+
+    /// Takes the score that follows the last by so many poses, and gives the evidence.
+    /// The poses between get interpolated scores.
+    pub fn push(&mut self, score: f32, poses: usize) -> f32 {
+        for step in 1..=poses {
+            let between = self.latest + (score - self.latest) * step as f32 / poses as f32;
+            self.scores.push(between);
+            self.run = if between >= RISING { self.run + 1 } else { 0 };
+        }
+        self.latest = score;
+        let recent = self.scores.recent();
+        let lately = (0..self.lately).map(|ago| recent.ago(ago)).sum::<f32>() / self.lately as f32;
+        (recent.iter().sum::<f32>() / self.length as f32).min(FADING.0 * lately)
+    }
+
+    pub fn latest(&self) -> f32 {
+        self.latest
+    }
+
+    /// How many poses ago the score rose.
+    pub fn run(&self) -> usize {
+        self.run
+    }
+
+    pub fn clear(&mut self) {
+        self.scores.clear();
+        (self.latest, self.run) = (0.0, 0);
+    }
+}

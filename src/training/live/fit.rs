@@ -1,0 +1,154 @@
+//! The steps of fitting the live model, in order.
+
+use itertools::{Itertools, izip};
+use rayon::prelude::*;
+
+use super::augment::{Augmenter, Moments, Origin};
+use super::calibrate::calibrate;
+use super::context::Context;
+use super::examples::Sampler;
+use super::features::Designer;
+use super::learner::Learner;
+use super::predictions::{FoldModel, predict};
+use super::{gates, kinds, needs, unmarked};
+use crate::geometry::fixed_rank::Trajectory;
+use crate::recognizer::class::{Class, Release};
+use crate::recognizer::clips::ClipClassifier;
+use crate::recognizer::gate::Gate;
+use crate::recognizer::live::LiveModel;
+use crate::recognizer::projection::ticks;
+use crate::recognizer::{Kind, Part};
+use crate::training::corpus::Span;
+use crate::training::error::TrainError;
+use crate::training::findings::Finding;
+use crate::training::progress::Progress;
+use crate::training::set::{FOLDS, Instance, TrainingSet};
+
+/// Windows learned from: so many a take, within these bounds. Those of a Hankel method cost far more.
+const EXAMPLES_A_TAKE: usize = 150;
+const FEWEST_EXAMPLES: usize = 2500;
+const MOST_EXAMPLES: usize = 20_000;
+const MOST_HANKEL_EXAMPLES: usize = 4000;
+/// The fold models play so many poses of the recordings for each example that there may be, and so many
+/// of everyday life for each that there is.
+const PLAYED: (usize, usize) = (2, 3);
+/// Background at which a fold's model gives some class this score is a hard negative, unless it is
+/// within so many seconds of a take.
+const HARD: (f32, f64) = (0.25, 0.5);
+/// Scores are smoothed over this share of a single gesture, and so many seconds of a repeated or a held one.
+const SMOOTHING: (f64, f64, f64) = (0.12, 0.6, 0.8);
+/// A gesture that lasts is released later than a single one, as it must not end between two of its beats.
+const RELEASE: Release = Release { share: 0.65, patience: 0.1 };
+const SUSTAINED_RELEASE: Release = Release { share: 0.28, patience: 0.25 };
+
+/// Fits something without each fold in turn.
+fn each_fold<T: Send>(
+    fit: impl Fn(usize) -> Result<T, TrainError> + Sync + Send,
+) -> Result<[T; FOLDS], TrainError> {
+    let fitted: Vec<T> = (0..FOLDS).into_par_iter().map(fit).collect::<Result<_, _>>()?;
+    Ok(fitted.try_into().unwrap_or_else(|_| unreachable!("each was fitted")))
+}
+
+pub(in crate::training) fn fit(
+    context: &Context<'_>,
+    mut set: TrainingSet,
+    findings: &mut Vec<Finding>,
+    progress: &dyn Progress,
+) -> Result<LiveModel, TrainError> {
+    let Context { corpus, settings, embedding, .. } = *context;
+    let (rate, labels) = (set.rate, 0..corpus.labels.len());
+    progress.stage("learning windows", 4);
+    let projected: Vec<Trajectory> =
+        set.sequences.par_iter().map(|sequence| embedding.project(sequence.poses.frames())).collect();
+    let kinds = labels.clone().map(|label| kinds::kind(embedding, &set, &projected, label)).collect_vec();
+    if settings.uses(Part::UnmarkedSearch) && !corpus.unmarked.is_empty() {
+        let found = unmarked::find(embedding, &mut set, &projected, &kinds);
+        findings.extend(found.iter().filter_map(|instance| as_finding(context, &set, instance)));
+    }
+
+    let designer = Designer { context, set: &set, projected: &projected };
+    let (fold_features, features) =
+        (each_fold(|fold| designer.features(Some(fold)))?, designer.features(None)?);
+    progress.step();
+    let most =
+        if matches!(context.clips, ClipClassifier::Hankel(_)) { MOST_HANKEL_EXAMPLES } else { MOST_EXAMPLES };
+    let count = (EXAMPLES_A_TAKE * set.instances.len()).clamp(FEWEST_EXAMPLES, most);
+    let augmenter = Augmenter::new(context, &set, features.reach().max(ticks(1.2, rate)));
+    let sampler = Sampler { context, augmenter, features: &fold_features, count };
+    let mut learner = Learner::new(context, &features, sampler.examples());
+    progress.step();
+
+    let mut gates =
+        gates::fit(&learner.examples, &kinds).map_err(|label| TrainError::unseen(&corpus.labels[label]))?;
+    for gates in gates.iter_mut().filter(|_| !settings.uses(Part::Gate)) {
+        gates.folds.iter_mut().flatten().chain([&mut gates.whole]).for_each(|gate| *gate = Gate::open());
+    }
+    let described = izip!(kinds, &gates, &set.durations, needs::needs(corpus, &set, context.body));
+    let mut classes = described
+        .map(|(kind, gates, &duration, needs)| class(kind, gates.whole.clone(), duration, needs))
+        .collect_vec();
+    let fold_model = |learner: &Learner<'_>, fold: usize| {
+        let gates = gates.iter().map(|gates| &gates.folds[fold]);
+        let class = |(class, gate): (&Class, &Option<_>)| Class {
+            gate: gate.clone().unwrap_or(class.gate.clone()),
+            ..class.clone()
+        };
+        let (features, scorer) = (fold_features[fold].clone(), learner.scorer(Some(fold))?);
+        let live = LiveModel {
+            features,
+            scorer,
+            classes: classes.iter().zip(gates.clone()).map(class).collect(),
+            ..LiveModel::none()
+        };
+        Ok(FoldModel { live, taught: gates.map(Option::is_some).collect() })
+    };
+    let models = each_fold(|fold| fold_model(&learner, fold))?;
+    let predictions = predict(embedding, &set.sequences, &set.instances, &models, PLAYED.0 * most);
+    let of_everyday = predict(embedding, context.everyday, &[], &models, PLAYED.1 * count);
+    progress.step();
+
+    if settings.uses(Part::HardNegatives) {
+        let sources = [
+            (&set.sequences[..], Origin::Background, &predictions),
+            (context.everyday, Origin::Everyday, &of_everyday),
+        ];
+        let hard = sources.map(|(sequences, origin, predictions)| {
+            let places = predictions
+                .iter()
+                .flat_map(|prediction| prediction.mistakes(sequences, HARD.0, ticks(HARD.1, rate)))
+                .collect();
+            Moments { sequences, origin, places, reach: 0.15 }
+        });
+        sampler.add_hard_negatives(&hard, &mut learner.examples);
+        learner.update();
+    }
+    let scorer = learner.scorer(None)?;
+    let (calibration, weak) = calibrate(&mut classes, &predictions, &of_everyday, rate);
+    findings.extend(weak);
+    progress.step();
+    Ok(LiveModel { features, scorer, classes, calibration })
+}
+
+/// A label's timing, which follows from its kind and its usual duration.
+fn class(kind: Kind, gate: Gate, duration: f64, needs: Vec<usize>) -> Class {
+    let smoothing = match kind {
+        Kind::Single => (SMOOTHING.0 * duration).min(SMOOTHING.1),
+        Kind::Repeated => SMOOTHING.1.min(0.3 * duration),
+        Kind::Held => SMOOTHING.2.min(0.3 * duration),
+    };
+    let release = if kind == Kind::Single {
+        Release { share: RELEASE.share, patience: RELEASE.patience }
+    } else {
+        Release { share: SUSTAINED_RELEASE.share, patience: SUSTAINED_RELEASE.patience }
+    };
+    Class { kind, gate, gain: 1.0, duration, smoothing, release, lead: TrainingSet::lead(duration), needs }
+}
+
+/// Where an unmarked performance lies in the corpus.
+fn as_finding(context: &Context<'_>, set: &TrainingSet, instance: &Instance) -> Option<Finding> {
+    let sequence = &set.sequences[instance.sequence];
+    let around = context.corpus.unmarked.iter().find(|span| span.recording == sequence.recording)?;
+    let [start, end] =
+        [instance.start, instance.end].map(|place| sequence.start + f64::from(place) / set.rate);
+    Some(Finding::Unmarked { span: Span { start, end, ..*around }, label: instance.label })
+}

@@ -89,6 +89,7 @@ causes! {
     OutOfSight: "out_of_sight", Waiting, "Out of sight";
     WarmingUp: "warming_up", Waiting, "Warming up";
     Mirrored: "mirrored", Warning, "Left and right are reversed";
+    Askew: "askew", Warning, "The camera is askew";
     UnknownAspect: "unknown_aspect", Warning, "The picture's shape is unknown";
 }
 

@@ -3,7 +3,7 @@
 use nalgebra::{Matrix3, Rotation3, Vector3};
 use serde::{Deserialize, Serialize};
 
-use super::{Joint, Layout, Point};
+use super::{Dims, Joint, Layout, Point};
 
 /// A coordinate beyond this is no measurement, and its square would soon overflow.
 const MAX_COORDINATE: f32 = 1e9;
@@ -53,6 +53,11 @@ impl Camera {
         let (own, others): (Vec<_>, Vec<_>) =
             picture(self).into_iter().zip(picture(other)).filter(|(own, other)| own != other).unzip();
         (!own.is_empty()).then(|| (own.join(", "), others.join(", ")))
+    }
+
+    /// Whether it mirrors joints whose depth was measured. Depth sensors do not mirror theirs.
+    pub fn mirrors_depth(&self, layout: &Layout, dims: Dims) -> bool {
+        self.mirror && layout.measures_depth(dims)
     }
 
     /// The map from a layout's coordinates to those of a [`Pose`](super::Pose).

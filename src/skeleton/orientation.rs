@@ -15,6 +15,8 @@ const ALIGNED: f32 = 0.94;
 const SHORTEST: (f32, f32) = (0.6, 0.25);
 /// Seconds of turned bodies before the camera is doubted.
 const DOUBT_AFTER: f64 = 1.0;
+/// The same for bodies that only lean, as people often do.
+const ASKEW_AFTER: f64 = 3.0;
 /// Seconds of upright bodies that settle it: at the least, and after any amount of doubt.
 const SETTLED_AFTER: (f64, f64) = (0.1, 2.0);
 /// Nobody falls within so many seconds.
@@ -22,15 +24,20 @@ const ABRUPT: f64 = 0.15;
 /// A camera that has shown nobody for so many seconds may have been moved.
 const FORGET_AFTER: f64 = 30.0;
 
-/// How the people in a stream are turned, if none of them is upright.
+/// How the people in a stream are turned, if none of them stands straight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tilt {
     /// Within the picture.
     Turned {
-        /// The further clockwise turn that would bring them upright: 90, 180 or 270.
+        /// The further clockwise turn that would bring them upright.
         degrees: u16,
         /// Whether they would then have their backs to the camera, as when an axis is reversed or two are exchanged.
         reflected: bool,
+    },
+    /// Within the picture, by less than 50°.
+    Askew {
+        /// The further clockwise turn that would bring them upright.
+        degrees: u16,
     },
     /// Along the camera's line of sight, as when another axis is up.
     InDepth,
@@ -57,6 +64,10 @@ struct Evidence {
     /// The sums, over turned bodies, of the trunk's direction and of how squarely it faces the camera.
     up: Point,
     facing: f32,
+    /// Whether anyone has stood straight, and otherwise the seconds and the summed direction of those who lean as a whole.
+    straight: bool,
+    leaning: f64,
+    lean: Point,
 }
 
 impl Orientation {
@@ -93,6 +104,11 @@ impl Orientation {
         } else if up.y > UPRIGHT {
             evidence.upright += elapsed.min(1.0);
             evidence.settled |= evidence.upright >= evidence.turned.clamp(SETTLED_AFTER.0, SETTLED_AFTER.1);
+            evidence.straight |= up.y > ALIGNED * up.xy().norm();
+            if !evidence.straight && facing.abs() > ALIGNED {
+                evidence.leaning += elapsed.min(1.0);
+                evidence.lean += up;
+            }
         } else if !evidence.settled {
             evidence.turned += elapsed.min(1.0);
             evidence.up += up;
@@ -117,22 +133,23 @@ impl Orientation {
 
     /// How the camera seems to be turned, if it is in doubt.
     pub fn tilt(&self) -> Option<Tilt> {
-        let Evidence { turned, settled, up, facing, .. } = self.evidence;
-        if settled || turned < DOUBT_AFTER {
-            return None;
+        let Evidence { turned, settled, up, facing, straight, leaning, lean, .. } = self.evidence;
+        if self.last?.1.y > UPRIGHT || settled {
+            return (!straight && leaning >= ASKEW_AFTER)
+                .then(|| Tilt::Askew { degrees: self.turn_for(lean) });
         }
-        if up.z.abs() > up.xy().norm() {
-            return Some(Tilt::InDepth);
-        }
+        (turned >= DOUBT_AFTER).then(|| match up.z.abs() > up.xy().norm() {
+            true => Tilt::InDepth,
+            false => Tilt::Turned { degrees: self.turn_for(up), reflected: facing < 0.0 },
+        })
+    }
+
+    /// The clockwise turn that brings a direction upright: a quarter turn if that is near, or else to 10°.
+    fn turn_for(&self, up: Point) -> u16 {
         // The turn comes before the mirror.
-        let to_the_left = (up.x < 0.0) != self.mirror;
-        let degrees = if -up.y > up.x.abs() {
-            180
-        } else if to_the_left {
-            90
-        } else {
-            270
-        };
-        Some(Tilt::Turned { degrees, reflected: facing < 0.0 })
+        let degrees = if self.mirror { up.x } else { -up.x }.atan2(up.y).to_degrees();
+        let nearest = |step: f32| (degrees / step).round() * step;
+        let step = if (degrees - nearest(90.0)).abs() < 15.0 { 90.0 } else { 10.0 };
+        nearest(step).rem_euclid(360.0) as u16
     }
 }

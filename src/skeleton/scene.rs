@@ -187,13 +187,15 @@ impl Scene {
 
     /// What the frames so far show of the camera.
     pub fn conditions(&self) -> Conditions {
-        let measured = self.source.as_ref().is_some_and(|(layout, dims, _)| layout.measures_depth(*dims));
         Conditions {
             period: self.clock.period(),
             tilt: self.orientation.as_ref().and_then(|(.., orientation)| orientation.tilt()),
             stretch: self.aspect.as_ref().and_then(Aspect::ratio),
             unknown_aspect: self.aspect.as_ref().is_some_and(Aspect::is_unknown),
-            mirrored_depth: self.camera.mirror && measured,
+            mirrored_depth: self
+                .source
+                .as_ref()
+                .is_some_and(|(layout, dims, _)| self.camera.mirrors_depth(layout, *dims)),
             lacking_confidence: self.lacking_confidence,
             tracks: self.tracks().len(),
         }

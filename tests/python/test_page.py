@@ -514,6 +514,11 @@ def test_many_people_and_many_long_labels_can_be_told_apart(page, daemon):
         at = {"stream": "cam", "person": f"7205759403792793{person}", "at": 50 + 5 * person, "lasted": 2}
         staged.events += [{**at, "type": "end", "label": last, "reason": "finished"}] * (person == 7)
         staged.events += [{**at, "type": "lost", "at": at["at"] + 2}]
+    last_letter = """name => {
+        const range = new Range();
+        range.selectNodeContents(name.lastChild);
+        return range.getBoundingClientRect().right;
+    }"""
     active = page.locator(".bar.active")
     expect(active).to_contain_text(last)
     expect(page.locator(".lane").first).to_contain_text(re.compile(f"937{last}"))
@@ -522,6 +527,8 @@ def test_many_people_and_many_long_labels_can_be_told_apart(page, daemon):
         page.wait_for_function("() => bars.revealed.startsWith(bars.clientHeight)")
         assert shows(active, page.locator("#bars"))
         assert shows(active.locator("bdi span").last, active.locator("bdi"))
+        lane = page.locator(".lane > bdi").first
+        assert lane.evaluate(last_letter) <= lane.evaluate("name => name.getBoundingClientRect().right") + 1
         assert fits_the_window(page)
         keep(page, f"labels-{size['width']}")
 

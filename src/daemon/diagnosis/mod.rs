@@ -127,7 +127,7 @@ impl Diagnosis {
             let share = (seconds / self.examined).min(1.0);
             let notable = match trouble.cause {
                 // Later frames can disprove these.
-                Cause::Tilted | Cause::UnknownAspect => latch.is_on(),
+                Cause::Tilted | Cause::Askew | Cause::UnknownAspect => latch.is_on(),
                 Cause::Nobody | Cause::WarmingUp => {
                     share > 1.0 - NOTABLE && !self.troubles().any(Trouble::is_wrong)
                 }

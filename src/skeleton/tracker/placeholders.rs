@@ -28,7 +28,7 @@ pub(super) fn remove(joints: &mut [Option<Point>], topology: &Topology) {
 /// Removes the joints that are so far off that they would spoil matching. Returns whether there were any.
 pub(super) fn remove_strays(joints: &mut [Option<Point>], size: f32, topology: &Topology) -> bool {
     let stray = izip!(&*joints, &topology.nodes).find_map(|(&at, node)| {
-        (size > 0.0 && topology.length(at? - joints[node.parent?]?) > STRAY * size).then_some(at?)
+        (size > 0.0 && topology.exceeds(at? - joints[node.parent?]?, STRAY * size)).then_some(at?)
     });
     stray.inspect(|&at| remove_at(at, joints)).is_some()
 }
@@ -65,7 +65,7 @@ impl Placeholder {
         for (joint, suspect, node) in izip!(0.., &mut self.suspects, &topology.nodes) {
             let (Some(at), Some(parent)) = (joints[joint], node.parent) else { continue };
             let beyond = |from: Option<Point>, limit: f32| {
-                from.is_some_and(|from| topology.length(at - from) > limit * size)
+                from.is_some_and(|from| topology.exceeds(at - from, limit * size))
             };
             if *suspect != Some(at) {
                 *suspect =

@@ -94,6 +94,12 @@ impl Topology {
         vector.component_mul(&self.stretch).norm()
     }
 
+    /// Whether a vector is longer than `limit`, which takes no square root.
+    #[inline]
+    pub fn exceeds(&self, vector: Point, limit: f32) -> bool {
+        vector.component_mul(&self.stretch).norm_squared() > limit * limit
+    }
+
     /// Whether the layout is of a body, and not of a hand or the like.
     pub fn has_trunk(&self) -> bool {
         self.corners.iter().any(Option::is_some)

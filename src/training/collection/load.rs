@@ -35,6 +35,11 @@ impl Collection {
         // Usually each recording's own rig is the common one, and this is the only pass.
         let Contents { sensors, mut recordings, unclear } = read_all(dataset, reading, progress)?;
         let distinct = sensors.iter().unique_by(|sensor| (sensor.layout.joints(), sensor.dims)).collect_vec();
+        if distinct.iter().any(|sensor| reading.camera.mirrors_depth(&sensor.layout, sensor.dims)) {
+            log::warn!(
+                "a depth sensor's 3D joints are not mirrored, so mirroring them reverses left and right"
+            );
+        }
         let Some(rig) = common_rig(&distinct) else {
             return Err(TrainError::Data(format!(
                 "nobody is seen in any recording of {}",

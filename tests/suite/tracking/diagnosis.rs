@@ -37,6 +37,9 @@ fn a_turned_camera_is_named_with_the_turn_that_mends_it() {
         assert_eq!(told(&frames, &["--rotate", &degrees.to_string()]), quietly_recognised());
     }
     says(&signal(), &["--rotate", "90"], &["give --rotate 0."]);
+    let askew = moved(signal(), |_, point| nalgebra::Rotation3::from_euler_angles(0.0, 0.0, 0.7) * point);
+    says(&askew, &[], &["The camera is askew", "give --rotate 320."]);
+    assert_eq!(told(&askew, &["--rotate", "320"]), quietly_recognised());
 }
 
 #[test]

@@ -1,6 +1,6 @@
 // The events so far, as a list and as lanes over the last minute. Times are the daemon's uptime.
 
-import { $, list, percent, shortId, write, writeName } from "./dom.js";
+import { $, list, percent, write, writeName } from "./dom.js";
 
 const SECONDS = 60;
 const KEPT = 8000;
@@ -48,8 +48,7 @@ export function drawTimeline(events, people, now, hueOf) {
   const lanes = lanesOf(events, people, now);
   list($("lanes"), "lane", lanes.length ? lanes : [[undefined, []]], (lane, [id, spans]) => {
     const [name, track] = lane.children;
-    write(name, id === undefined ? "" : id === null ? "stream" : `id ${shortId(id)}`);
-    name.title = id ?? "";
+    writeName(name, id === undefined ? "" : id === null ? "stream" : `id ${id}`);
     // An estimated onset may reach back into the performance before.
     const lefts = spans.map(({ from }, place) => Math.max(from, spans[place - 1]?.to ?? now - SECONDS));
     list(track, "span", spans, (element, { label = "lost", lost, from, sent = from, to }, place) => {

@@ -15,8 +15,8 @@ const LOG_EVERY: Duration = Duration::from_secs(10);
 /// The least time between two updates of the complaint that the page shows.
 const SHOW_EVERY: Duration = Duration::from_millis(250);
 
-/// The most lines about its streams' troubles of one cause that an input logs in [`LOG_EVERY`].
-const ANNOUNCEMENTS: u32 = 8;
+/// The most lines about its streams' troubles of one cause that an input logs, and in how long.
+const ANNOUNCEMENTS: (u32, Duration) = (6, Duration::from_secs(60));
 
 /// The kinds of complaint that are frames dropped, and decisions skipped, under overload.
 pub(super) const DROPPED: &str = "dropped";
@@ -37,7 +37,7 @@ impl Feed {
             status: Arc::new(status),
             logged: LogLimiter::new(1, LOG_EVERY),
             shown: LogLimiter::new(1, SHOW_EVERY),
-            announced: LogLimiter::new(ANNOUNCEMENTS, LOG_EVERY),
+            announced: LogLimiter::new(ANNOUNCEMENTS.0, ANNOUNCEMENTS.1),
         }
     }
 
@@ -53,8 +53,12 @@ impl Feed {
         }
     }
 
-    /// Logs that a stream's trouble has begun or is over, and says whether the log had room for it.
+    /// Logs that a stream's trouble has begun or is over, and says whether it did.
     pub(super) fn announce(&self, stream: &str, trouble: &Trouble, over: bool) -> bool {
+        // These strike all streams at once, and have their one line from the model's file, the socket or the backlog.
+        if matches!(trouble.cause, Cause::NoModel | Cause::PublisherGone | Cause::Behind) {
+            return false;
+        }
         // Only a trouble whose beginning was logged is said to be over, which bounds those lines too.
         if !over && self.announced.admit(trouble.cause.key(), Instant::now()).is_none() {
             return false;

@@ -5,10 +5,11 @@ use std::time::{Duration, Instant};
 
 use super::bursts::Bursts;
 use super::clock::PublisherClock;
+use super::diagnosis::inputs::is_overloaded;
 use super::diagnosis::{Diagnosis, Vitals};
 use super::feed::Feed;
 use super::status::{ModelStatus, PersonView, Slot, StreamView};
-use super::trouble::{Cause, Trouble};
+use super::trouble::Trouble;
 use super::{Shared, TICK};
 use crate::formats::{Reporter, StreamStatus, Suspicion};
 use crate::recognizer::{EndReason, Event, Model, Pace, Person, Recognizer, Refusal};
@@ -305,6 +306,7 @@ impl Stream {
             delay: self.counts.delay,
             publishers: status.socket.as_ref().map(|socket| socket.peers()),
             streams: status.streams(),
+            overloaded: is_overloaded(status),
             untimed: self.bursts.is_some(),
         };
         let model = self.awaited.as_ref().map_or(Ok(&*self.model), Err);
@@ -316,14 +318,12 @@ impl Stream {
         self.is_settled() || self.diagnosis.intake.is_talking(self.seconds(now))
     }
 
-    /// Logs the troubles that have begun or ended. That of a missing model is the daemon's, which logs it.
+    /// Logs the troubles that have begun or ended.
     pub(super) fn announce(&mut self, now: Instant) {
         let established = self.is_established(now);
         let Self { name, feed, diagnosis, .. } = self;
         if established {
-            diagnosis.announce(|trouble, over| {
-                trouble.cause != Cause::NoModel && feed.announce(name, trouble, over)
-            });
+            diagnosis.announce(|trouble, over| feed.announce(name, trouble, over));
         }
     }
 

@@ -12,7 +12,7 @@ use super::event::Score;
 use super::live::LiveModel;
 use super::projection::Embedding;
 use super::settings::{Method, Settings, Strictness};
-use crate::skeleton::{Camera, Clip, MAX_JOINTS, Rig};
+use crate::skeleton::{Camera, Clip, MAX_JOINTS, Point, Rig, stands_straight};
 
 /// Why a label cannot be given a strictness or a threshold.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -166,6 +166,17 @@ impl Model {
         let unreachable = || LevelError::Unreachable { label: label.into(), threshold, highest };
         self.levels[class] = calibration.evidence(threshold).ok_or_else(unreachable)?;
         Ok(self)
+    }
+
+    /// Whether the people whom it learned from were mostly upright, as far as its joints show.
+    pub(super) fn is_upright(&self) -> bool {
+        let mut rest = vec![Point::zeros(); self.rig().joints.len()];
+        for bone in &self.learned.embedding.skeleton.bones {
+            rest[bone.child] = bone.parent.map_or(Point::zeros(), |up| rest[up]) + Point::from(bone.rest);
+        }
+        let middle = |[a, b]: [&str; 2]| Some(rest[self.rig().index(a)?] + rest[self.rig().index(b)?]);
+        let trunk = middle(["left_shoulder", "right_shoulder"]).zip(middle(["left_hip", "right_hip"]));
+        trunk.is_none_or(|(shoulders, hips)| stands_straight(shoulders - hips))
     }
 
     /// Every class's score for a clip in the model's rig, or `None` if it has no usable frame.

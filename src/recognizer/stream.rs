@@ -208,7 +208,9 @@ impl Recognizer {
 
     /// What the frames so far show of the camera.
     pub fn conditions(&self) -> Conditions {
-        self.scene.conditions()
+        let conditions = self.scene.conditions();
+        // A model of floor exercises, or one that was taught before a turned camera, expects no upright people.
+        Conditions { tilt: conditions.tilt.filter(|_| self.model.is_upright()), ..conditions }
     }
 
     /// The frame that was last used, as the tracker repaired it.

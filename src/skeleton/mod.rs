@@ -25,6 +25,7 @@ pub use layout::{Axes, Layout, LayoutError, LayoutSpec, Layouts, MAX_JOINTS};
 pub use mapping::Mapping;
 pub use mapping::MappingError;
 pub use orientation::Tilt;
+pub(crate) use orientation::stands_straight;
 pub use performer::{Cue, People, PerformerError, Person, performer};
 pub(crate) use pose::radius;
 pub use pose::{Clip, Motion, Pose, Rig};

@@ -43,6 +43,11 @@ pub enum Tilt {
     InDepth,
 }
 
+/// Whether a trunk that points this way, in the axes of a pose, is upright and leans to neither side.
+pub(crate) fn stands_straight(up: Point) -> bool {
+    up.y > UPRIGHT * up.norm() && up.y > ALIGNED * up.xy().norm()
+}
+
 /// The evidence on one camera.
 #[derive(Clone, Debug)]
 pub(super) struct Orientation {
@@ -104,7 +109,7 @@ impl Orientation {
         } else if up.y > UPRIGHT {
             evidence.upright += elapsed.min(1.0);
             evidence.settled |= evidence.upright >= evidence.turned.clamp(SETTLED_AFTER.0, SETTLED_AFTER.1);
-            evidence.straight |= up.y > ALIGNED * up.xy().norm();
+            evidence.straight |= stands_straight(up);
             if !evidence.straight && facing.abs() > ALIGNED {
                 evidence.leaning += elapsed.min(1.0);
                 evidence.lean += up;

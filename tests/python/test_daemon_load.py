@@ -102,7 +102,7 @@ def test_a_million_mixed_messages(data, table_frames, spawn, free_endpoint, free
     print(f"{seconds:.0f} s; megabytes:", *(f"{megabytes:.0f}" for megabytes in memory))
     assert max(memory) < 200
     assert memory[-1] < 1.2 * max(memory[: RESTARTS // 2]) + 10
-    assert len(daemon.log().splitlines()) < 20 + seconds
+    assert len(daemon.log().splitlines()) < 40 + seconds
     active, kinds = {}, Counter()
     for event in map(json.loads, (tmp_path / "events.jsonl").read_text().splitlines()):
         who, what = (event["stream"], event["person"]), (event["label"], event["since"])
@@ -153,7 +153,8 @@ def test_labels_are_current_within_a_second_of_a_tenfold_flood(
         daemon.publisher.send(b"flood0 " + frame(number))
         time.sleep(1 / 30)
     events, log = daemon.stop(), daemon.process.log()
-    assert "dropping old frames" in log and "calm" not in log and len(log.splitlines()) < 10
+    assert "dropping old frames" in log and len(log.splitlines()) < 16
+    assert all("No fresh frames" in line for line in log.splitlines() if "calm" in line)
 
     scores = [event for event in events if event["type"] == "scores" and event["stream"].startswith("flood")]
     late = [event for event in scores if event["sent"] > ended + 1]

@@ -42,6 +42,11 @@ pub(in crate::daemon) fn of_input(input: &InputStatus) -> Option<Trouble> {
     })
 }
 
+/// Whether work on its messages has lately been shed.
+pub(in crate::daemon) fn is_overloaded(input: &InputStatus) -> bool {
+    input.last_complaint().is_some_and(|(ago, trouble)| ago < RECENT && trouble.cause == Cause::Behind)
+}
+
 /// The trouble of a stream that was asked after, and is not known.
 pub(in crate::daemon) fn absent() -> Trouble {
     Cause::Absent.because("None are arriving under this name.")

@@ -32,6 +32,8 @@ pub(in crate::daemon) struct Vitals {
     /// The publishers connected to its input, unless that is a recording, and the streams heard on it.
     pub publishers: Option<u64>,
     pub streams: u64,
+    /// Whether the daemon is shedding work on that input.
+    pub overloaded: bool,
     /// Whether its frames bring no time of their own.
     pub untimed: bool,
 }
@@ -190,6 +192,8 @@ impl Intake {
             too_slow(self.gap())
         } else if blocked {
             self.rejected(vitals, input)?
+        } else if age > patience && late > STALE && vitals.overloaded {
+            Cause::Behind.because(format!("Frames come {late:.1} s late through an overloaded input."))
         } else if age > patience && late > STALE {
             Cause::Late.because(format!("They are {late:.1} s behind their own times."))
         } else if age > patience && self.is_flowing() {

@@ -4,6 +4,7 @@ use gramline::builtin::builtin_model;
 
 use super::troubles::{run, without};
 use super::*;
+use crate::support::{Run, gramline, simulated_dataset};
 
 /// The labels that start, and the log.
 fn told(frames: &[Frame], flags: &[&str]) -> (Vec<String>, String) {
@@ -59,6 +60,15 @@ fn a_camera_that_is_knocked_over_is_noticed_and_a_person_who_falls_is_not_one() 
         let (_, log) = told(&hidden(frames, 4.0, 7.0), &[]);
         assert!(!log.contains("upright"), "{log}");
     }
+}
+
+#[test]
+fn a_model_that_learned_from_people_on_their_side_expects_them() {
+    let folder = simulated_dataset(2);
+    let path = folder.path().join("sideways.model");
+    gramline(["train", "--rotate", "90", "-o"]).arg(&path).arg(folder.path()).succeeds();
+    let outcome = run(&gramline::formats::load_model(&path).unwrap(), &signal(), &["--rotate", "90"]);
+    assert!(outcome.stdout.contains("move_to_left") && outcome.stderr.is_empty(), "{outcome:?}");
 }
 
 #[test]

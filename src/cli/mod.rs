@@ -146,14 +146,16 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
 
 /// Logs our own messages from `info` up, and the libraries' errors, unless `RUST_LOG` says otherwise.
 fn start_logging() {
-    env_logger::Builder::from_env(env_logger::Env::new().default_filter_or("error,gramline=info,zeromq=off"))
-        .format(|out, record| match record.level() {
-            log::Level::Error => writeln!(out, "error: {}", record.args()),
-            log::Level::Warn => writeln!(out, "warning: {}", record.args()),
-            log::Level::Info => writeln!(out, "{}", record.args()),
-            _ => writeln!(out, "{} {}: {}", out.timestamp_millis(), record.target(), record.args()),
-        })
-        .init();
+    env_logger::Builder::from_env(
+        env_logger::Env::new().default_filter_or("error,gramline=info,zeromq=off,rumqttc=off"),
+    )
+    .format(|out, record| match record.level() {
+        log::Level::Error => writeln!(out, "error: {}", record.args()),
+        log::Level::Warn => writeln!(out, "warning: {}", record.args()),
+        log::Level::Info => writeln!(out, "{}", record.args()),
+        _ => writeln!(out, "{} {}: {}", out.timestamp_millis(), record.target(), record.args()),
+    })
+    .init();
 }
 
 fn is_closed_pipe(error: &(dyn std::error::Error + 'static)) -> bool {

@@ -56,7 +56,9 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let (configured, options) = args.format.for_messages()?;
     let (input, topics) = match (&args.input, configured) {
         (Some(input), _) => (input.clone(), Vec::new()),
-        (None, Some(input)) => (input.source.parse().map_err(usage)?, input.topics),
+        (None, Some(input)) => {
+            (input.source.parse::<Endpoint>().map_err(usage)?.allowing(&input.origins), input.topics)
+        }
         (None, None) => return Err(usage("the configuration has several inputs: choose one with --input")),
     };
     let topics = if args.topic.is_empty() { &topics } else { &args.topic };

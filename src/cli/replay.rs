@@ -8,7 +8,7 @@ use super::reading::FormatFlags;
 use super::stop::Stop;
 use super::{parse_positive, usage};
 use crate::formats::{Encoding, ReadOptions, Recording, encode_frame};
-use crate::transport::{Endpoint, Publisher};
+use crate::transport::{Endpoint, Protocol, Publisher};
 
 const POLL: Duration = Duration::from_millis(100);
 /// How long the subscribers may take to read the last frames.
@@ -66,6 +66,12 @@ fn parse_speed(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: Args) -> anyhow::Result<()> {
     if args.repeat && args.recording.as_os_str() == "-" {
         return Err(usage("standard input cannot be played again: drop --loop, or name a file"));
+    }
+    if args.to.protocol() != Protocol::ZeroMq {
+        return Err(usage(format!(
+            "frames are replayed over ZeroMQ, and {} is no tcp:// or ipc:// endpoint",
+            args.to
+        )));
     }
     let options = args.format.for_recordings()?.options;
     let recording = Recording::open(&args.recording, &options)?;

@@ -7,6 +7,7 @@ use super::stop::Stop;
 use super::usage;
 use crate::daemon::{Config, Daemon, Error};
 use crate::formats::ReadOptions;
+use crate::transport::Origin;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -26,13 +27,18 @@ pub struct Args {
     /// The model, taken up again whenever the file changes [default: the built-in UAV signals]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
-    /// An endpoint to connect to (@ in front to listen), a recording, or -; may be repeated
+    /// An endpoint to connect to (@ in front to listen), @ws://HOST:PORT, a recording, or -; may be repeated
     /// [default: tcp://127.0.0.1:5555]
     #[arg(long, value_name = "SOURCE")]
     input: Vec<String>,
-    /// An endpoint to publish on, a file to append to, or -; may be repeated [default: tcp://127.0.0.1:5556]
+    /// An endpoint to publish on (tcp://, ipc://, ws://, osc://, mqtt://), a file to append to, or -; may be
+    /// repeated [default: tcp://127.0.0.1:5556]
     #[arg(long, value_name = "SINK")]
     output: Vec<String>,
+    /// A web site whose pages may use the WebSockets, such as https://example.org; may be repeated
+    /// [default: only pages served from this machine]
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<Origin>,
     /// Take only messages on exactly this topic; may be repeated
     #[arg(long, value_name = "TOPIC")]
     topic: Vec<String>,
@@ -79,6 +85,7 @@ impl Args {
         settings.thresholds.extend(self.threshold);
         settings.choose_inputs(self.input);
         settings.choose_outputs(self.output);
+        settings.allow_origins(&self.allow_origin);
         settings.choose_topics(&self.topic);
         settings.choose_reading(&self.reading);
         for camera in settings.cameras() {
@@ -102,7 +109,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     }
     for output in &status.outputs {
         log::info!("publishing events on {}", output.endpoint);
-        if !output.endpoint.is_local() {
+        if output.endpoint.protocol().listens() && !output.endpoint.is_local() {
             log::warn!("whoever can reach {} can read the events", output.endpoint);
         }
     }

@@ -12,7 +12,7 @@ use super::levels::Levels;
 use super::{EventType, InputSettings, Limits, OutputSettings, Settings};
 use crate::formats::{Decoder, FileKind, ReadOptions, WriteError, within};
 use crate::skeleton::Camera;
-use crate::transport::{Endpoint, is_wanted};
+use crate::transport::{Endpoint, Origin, is_wanted, without_passwords};
 
 /// The most threads that live streams get unasked. Each wakes for every heartbeat, also when idle.
 const LIVE_THREADS: usize = 8;
@@ -42,7 +42,7 @@ pub enum ConfigError {
 }
 
 fn wrong(setting: impl Display, why: impl Display) -> ConfigError {
-    ConfigError::Setting { setting: setting.to_string(), why: why.to_string() }
+    ConfigError::Setting { setting: without_passwords(&setting.to_string()), why: why.to_string() }
 }
 
 /// A SOURCE or a SINK.
@@ -54,13 +54,13 @@ pub(super) enum Place {
 }
 
 impl Place {
-    fn new(typed: &str, folder: &Path) -> Result<Self, String> {
+    fn new(typed: &str, folder: &Path, origins: &[Origin]) -> Result<Self, String> {
         match typed {
             "" => Err("it is empty".into()),
             "-" => Ok(Self::File(typed.into())),
-            _ if Endpoint::is_endpoint(typed) => {
-                typed.parse().map(Self::Socket).map_err(|error| format!("{error}"))
-            }
+            _ if Endpoint::is_endpoint(typed) => Ok(Self::Socket(
+                typed.parse::<Endpoint>().map_err(|error| error.to_string())?.allowing(origins),
+            )),
             _ => Ok(Self::File(folder.join(typed))),
         }
     }
@@ -80,7 +80,10 @@ pub(super) struct Input {
 impl Input {
     fn new(typed: InputSettings, general: &Settings) -> Result<Self, ConfigError> {
         let wrong = |why: String| wrong(format_args!("input {:?}", typed.source), why);
-        let place = Place::new(&typed.source, &typed.folder).map_err(wrong)?;
+        let place = Place::new(&typed.source, &typed.folder, &typed.origins).map_err(wrong)?;
+        if let Place::Socket(endpoint) = &place {
+            endpoint.check_source().map_err(|error| wrong(error.to_string()))?;
+        }
         let (reading, camera) = general.reading(&typed);
         Decoder::new(&reading).map_err(|error| wrong(error.to_string()))?;
         camera.check().map_err(wrong)?;
@@ -111,7 +114,7 @@ impl Input {
 
 #[derive(Clone, Debug)]
 pub(super) struct Output {
-    /// As typed.
+    /// As typed, without any password.
     pub name: String,
     pub place: Place,
     pub types: Option<Vec<EventType>>,
@@ -120,14 +123,14 @@ pub(super) struct Output {
 impl Output {
     fn new(typed: OutputSettings) -> Result<Self, ConfigError> {
         let wrong = |why: String| wrong(format_args!("output {:?}", typed.sink), why);
-        let place = Place::new(&typed.sink, &typed.folder).map_err(wrong)?;
+        let place = Place::new(&typed.sink, &typed.folder, &typed.origins).map_err(wrong)?;
         if let Ok(port) = typed.sink.trim().trim_start_matches('@').parse::<u16>() {
             return Err(wrong(format!("write tcp://127.0.0.1:{port} for a port, or ./{port} for a file")));
         }
         if typed.types.as_ref().is_some_and(Vec::is_empty) {
             return Err(wrong("types is empty; leave it out to send all".into()));
         }
-        Ok(Self { name: typed.sink, place, types: typed.types })
+        Ok(Self { name: without_passwords(&typed.sink), place, types: typed.types })
     }
 }
 

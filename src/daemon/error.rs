@@ -15,7 +15,7 @@ pub enum Error {
     /// A strictness or a threshold does not suit the model.
     #[error(transparent)]
     Level(#[from] crate::recognizer::LevelError),
-    /// A ZeroMQ socket cannot be opened, or has failed.
+    /// A socket cannot be opened, or has failed.
     #[error(transparent)]
     Socket(#[from] transport::Error),
     /// A recording cannot be read.

@@ -40,6 +40,7 @@ mod stream;
 mod supervisor;
 pub mod trouble;
 mod web;
+mod wire;
 mod worker;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

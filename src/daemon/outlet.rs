@@ -7,20 +7,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use bytes::Bytes;
-
 use super::config::{Output, Place};
 use super::event_log::EventLog;
 use super::lines::{self, Lines};
 use super::open_events::OpenEvents;
 use super::status::{OutputStatus, Status};
 use super::supervisor::{Role, Supervisor};
+use super::wire::Content;
 use super::{Error, EventType, lock};
 use crate::formats::{
-    HEARTBEAT_TOPIC, Heartbeat, Stamp, StreamStatus, Suspicion, encode_event, encode_heartbeat,
-    encode_suspicion, event_topic, suspicion_topic,
+    Heartbeat, Stamp, StreamStatus, Suspicion, encode_event, encode_heartbeat, encode_suspicion,
 };
-use crate::recognizer::{Event, EventKind};
+use crate::recognizer::Event;
 use crate::transport::{self, Publisher, unix_time};
 
 enum Channel {
@@ -127,7 +125,7 @@ impl Outlet {
         }
         let stamp = state.stamp();
         encode_suspicion(stream, suspicion, stamp, &mut state.json);
-        let sent = self.deliver(state, EventType::Suspected, || suspicion_topic(stream));
+        let sent = self.deliver(state, Content::Suspicion { stream, suspicion });
         self.flush(state);
         sent
     }
@@ -148,7 +146,7 @@ impl Outlet {
         let stamp = state.stamp();
         encode_heartbeat(&Heartbeat { run: self.status.run.clone(), streams }, stamp, &mut state.json);
         self.status.note_heartbeat(now);
-        let sent = self.deliver(state, EventType::Heartbeat, || HEARTBEAT_TOPIC.into());
+        let sent = self.deliver(state, Content::Heartbeat { run: &self.status.run });
         self.flush(state);
         sent
     }
@@ -161,38 +159,32 @@ impl Outlet {
         encode_event(stream, event, stamp, &mut state.json);
         state.open_events.note(stream, event);
         self.status.note_event(stamp.seq, stream, event);
-        let kind = match event.kind {
-            EventKind::Start { .. } => EventType::Start,
-            EventKind::End { .. } => EventType::End,
-            EventKind::Lost { .. } => EventType::Lost,
-            EventKind::Scores { .. } => EventType::Scores,
-        };
-        self.deliver(state, kind, || event_topic(stream, event))
+        self.deliver(state, Content::Event { stream, event })
     }
 
     /// Offers the message to every sink, even if one has failed.
-    fn deliver(&self, state: &mut State, kind: EventType, topic: impl Fn() -> String) -> Result<(), Error> {
-        let mut outcome = Ok(());
+    fn deliver(&self, state: &mut State, content: Content<'_>) -> Result<(), Error> {
+        let (mut outcome, kind) = (Ok(()), content.kind());
         for (sink, unsent) in self.sinks.iter().zip(&mut state.unsent).filter(|(sink, _)| sink.wants(kind)) {
             match &sink.channel {
                 Channel::Lines(_) => {
                     unsent.extend_from_slice(&state.json);
                     unsent.push(b'\n');
                 }
-                Channel::Socket(socket, _) => match socket.send(topic(), Bytes::copy_from_slice(&state.json))
-                {
-                    Ok(()) => {}
-                    Err(error @ transport::Error::TooLarge(_)) => {
-                        if !std::mem::replace(&mut state.oversized, true) {
-                            log::warn!(
-                                "{}: leaving out messages on {:?}: {error}",
-                                sink.output.name,
-                                topic()
-                            );
+                Channel::Socket(socket, _) => {
+                    let (topic, payload) =
+                        content.encode(socket.endpoint().protocol(), state.seq, &state.json);
+                    match socket.send(topic, payload) {
+                        Ok(()) => {}
+                        Err(error @ transport::Error::TooLarge(_)) => {
+                            if !std::mem::replace(&mut state.oversized, true) {
+                                let (name, topic) = (&sink.output.name, content.topic());
+                                log::warn!("{name}: leaving out messages on {topic:?}: {error}");
+                            }
                         }
+                        Err(error) => outcome = Err(error.into()),
                     }
-                    Err(error) => outcome = Err(error.into()),
-                },
+                }
             }
         }
         outcome

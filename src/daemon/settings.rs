@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::ConfigError;
 use crate::formats::{RawFormat, ReadOptions};
 use crate::skeleton::{Camera, LayoutSpec, TimeUnit};
+use crate::transport::{Origin, without_passwords};
 
 /// The keys of a configuration file. `config/gramline.toml` explains each.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -53,7 +54,7 @@ pub struct Settings {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct InputSettings {
-    /// A ZeroMQ endpoint, a recording, or `-`.
+    /// An endpoint, a recording, or `-`.
     pub source: String,
     /// The only topics to take.
     #[serde(default)]
@@ -61,6 +62,9 @@ pub struct InputSettings {
     /// Put before the name of each of its streams.
     #[serde(default)]
     pub prefix: String,
+    /// The web sites whose pages may send frames to a WebSocket, beside those of this machine.
+    #[serde(default)]
+    pub origins: Vec<Origin>,
     /// The layout of frames that name none.
     pub layout: Option<String>,
     /// The frame rate, if it is a recording that has no times.
@@ -80,10 +84,13 @@ pub struct InputSettings {
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OutputSettings {
-    /// A ZeroMQ endpoint, a file, or `-`.
+    /// An endpoint, a file, or `-`.
     pub sink: String,
     /// The only types of event to send.
     pub types: Option<Vec<EventType>>,
+    /// The web sites whose pages may read from a WebSocket, beside those of this machine.
+    #[serde(default)]
+    pub origins: Vec<Origin>,
     /// What a relative path starts from.
     #[serde(skip)]
     pub folder: PathBuf,
@@ -132,7 +139,7 @@ impl Default for Limits {
 impl Settings {
     /// Reads a configuration file. Relative paths in it start from its folder.
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
-        let unreadable = |why: String| ConfigError::File { path: path.into(), why };
+        let unreadable = |why: String| ConfigError::File { path: path.into(), why: without_passwords(&why) };
         let text = std::fs::read_to_string(path).map_err(|error| unreadable(error.to_string()))?;
         let mut settings: Self =
             toml::from_str(&text).map_err(|error| unreadable(error.to_string().trim_end().into()))?;
@@ -182,6 +189,13 @@ impl Settings {
             self.fill_in();
             self.inputs.iter_mut().for_each(|input| input.topics = topics.into());
         }
+    }
+
+    /// Opens every WebSocket to the pages of these web sites too.
+    pub fn allow_origins(&mut self, origins: &[Origin]) {
+        let inputs = self.inputs.iter_mut().map(|input| &mut input.origins);
+        let lists = inputs.chain(self.outputs.iter_mut().map(|output| &mut output.origins));
+        lists.for_each(|list| list.extend_from_slice(origins));
     }
 
     /// Gives every input the options that `flags` sets.

@@ -67,7 +67,7 @@ fn is_event_log(text: &[u8]) -> bool {
         let opening = format!(r#"{{"type":"{kind}""#);
         first.starts_with(opening.as_bytes()) || first.len() > 2 && opening.as_bytes().starts_with(first)
     };
-    ["start", "end", "lost", "heartbeat", "scores"].iter().any(opens_as)
+    ["start", "end", "lost", "heartbeat", "scores", "suspected"].iter().any(opens_as)
         || first.starts_with(b"{") && serde_json::from_slice::<Event>(first).is_ok()
 }
 

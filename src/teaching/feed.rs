@@ -44,7 +44,11 @@ impl Feed {
         let source = input.source.clone();
         let (sender, arrivals) = bounded(1024);
         if Endpoint::is_endpoint(&source) {
-            let listener = Listener::open(&source.parse()?, &input.topics, options)?;
+            let listener = Listener::open(
+                &source.parse::<Endpoint>()?.allowing(&input.origins),
+                &input.topics,
+                options,
+            )?;
             std::thread::spawn(move || listen(listener, &sender));
         } else {
             let path = if source == "-" { source.as_str().into() } else { input.folder.join(&source) };

@@ -9,11 +9,9 @@ use tokio::time::timeout;
 use super::barrier::Barrier;
 use super::framer::{Framer, Unit};
 use super::guard::{Fault, Guard, Output, Role, hello};
-use super::net::{PATIENCE, Stream};
+use super::net::{MAX_BACKLOG_BYTES, PATIENCE, Stream};
 use super::{Stats, link};
 
-/// How many bytes may wait for a peer, beyond the system's buffers, before it is hung up on.
-const MAX_BACKLOG_BYTES: usize = 4 << 20;
 const READ_BYTES: usize = 32 << 10;
 
 /// Why a connection ended.

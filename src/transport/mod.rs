@@ -1,7 +1,8 @@
-//! ZeroMQ sockets that reconnect and are bounded, behind a blocking interface.
+//! Sockets that reconnect and are bounded, behind a blocking interface.
 //!
-//! A [`Publisher`] sends to every [`Subscriber`] that asked for the topic, over an [`Endpoint`]. The
-//! sockets are the `zeromq` crate's. It trusts its peers too far, so no peer reaches it directly:
+//! A [`Publisher`] sends to every [`Subscriber`] that asked for the topic, over an [`Endpoint`].
+//! The endpoint's [`Protocol`] may be WebSocket, or for sending OSC or MQTT, with the same limits and counters.
+//! ZeroMQ's sockets are the `zeromq` crate's. It trusts its peers too far, so no peer reaches it directly:
 //!
 //! ```text
 //! peer <-- tcp or ipc --> guard <-- private link --> the crate's socket
@@ -31,16 +32,23 @@ mod framer;
 pub mod guard;
 mod limiter;
 mod link;
+mod mqtt;
 mod net;
+mod orders;
+mod origin;
+mod outbox;
 mod publisher;
 mod stats;
 mod subscriber;
 mod time;
+mod udp;
+mod websocket;
 
 use std::io;
 
-pub use endpoint::{Endpoint, EndpointError};
+pub use endpoint::{Endpoint, EndpointError, Protocol, without_passwords};
 pub(crate) use limiter::LogLimiter;
+pub use origin::Origin;
 pub use publisher::Publisher;
 pub use stats::Stats;
 pub use subscriber::{Message, Subscriber};
@@ -57,13 +65,18 @@ pub enum Error {
     #[error("cannot listen on {endpoint}: {cause}")]
     Bind {
         /// The address.
-        endpoint: Endpoint,
+        endpoint: String,
         /// What the system said.
         cause: io::Error,
     },
     /// An address with a wildcard was given to connect to.
     #[error("cannot connect to {0}: name a host and a port, or put @ in front to listen there")]
-    Wildcard(Endpoint),
+    Wildcard(String),
+    /// The protocol cannot be used this way round.
+    #[error(
+        "cannot use {0} so: WebSockets only listen, which as an input is @ws://HOST:PORT, and OSC and MQTT only send"
+    )]
+    Direction(String),
     /// The system gave no thread or event queue.
     #[error("cannot start a socket: {0}")]
     Start(io::Error),

@@ -17,6 +17,12 @@ use super::endpoint::Address;
 use super::guard::Fault;
 use super::{Endpoint, Error, Stats};
 
+/// The most publishers at once on a socket that listens.
+pub(super) const MAX_PUBLISHERS: usize = 256;
+/// The most subscribers at once.
+pub(super) const MAX_SUBSCRIBERS: usize = 64;
+/// How many bytes may wait for a peer, beyond the system's buffers, before it is hung up on.
+pub(super) const MAX_BACKLOG_BYTES: usize = 4 << 20;
 /// The pause before another try to connect or accept.
 pub(super) const RETRY: Duration = Duration::from_millis(100);
 /// How long a peer may take to connect, and then to shake hands.
@@ -48,7 +54,7 @@ impl Stream {
 pub(super) async fn dial(endpoint: &Endpoint, stats: &Stats) -> Option<Stream> {
     let connect = async {
         match &endpoint.address {
-            Address::Tcp { host, port } => Stream::tcp(TcpStream::connect((host.as_str(), *port)).await?),
+            Address::Ip { host, port } => Stream::tcp(TcpStream::connect((host.as_str(), *port)).await?),
             Address::Ipc(path) => Ok(Stream::unix(UnixStream::connect(system_path(path)).await?)),
         }
     };
@@ -74,10 +80,13 @@ impl Listener {
     pub(super) fn bind(endpoint: &Endpoint) -> Result<(Self, Endpoint), Error> {
         let mut bound = endpoint.clone();
         let listener = match &mut bound.address {
-            Address::Tcp { host, port } => Self::bind_tcp(host, port),
+            Address::Ip { host, port } => Self::bind_tcp(host, port),
             Address::Ipc(path) => Self::bind_ipc(path),
         };
-        Ok((listener.map_err(|cause| Error::Bind { endpoint: endpoint.unbound(), cause })?, bound))
+        Ok((
+            listener.map_err(|cause| Error::Bind { endpoint: endpoint.unbound().to_string(), cause })?,
+            bound,
+        ))
     }
 
     fn bind_tcp(host: &str, port: &mut u16) -> io::Result<Self> {

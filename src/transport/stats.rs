@@ -8,8 +8,8 @@ use std::{fmt, io};
 
 use log::Level;
 
-use super::guard::{Fault, Role};
-use super::{Endpoint, LogLimiter, MAX_MESSAGE_BYTES};
+use super::guard::Role;
+use super::{Endpoint, LogLimiter, MAX_MESSAGE_BYTES, Protocol};
 
 /// A socket logs at most this many lines of one level in [`LOG_PERIOD`].
 const LOG_LINES: u32 = 4;
@@ -19,7 +19,7 @@ const LOG_PERIOD: Duration = Duration::from_secs(60);
 #[derive(Debug)]
 pub struct Stats {
     endpoint: Endpoint,
-    /// "publisher" or "subscriber".
+    /// "publisher", "subscriber" or "broker".
     peer: &'static str,
     peers: AtomicU64,
     connections: AtomicU64,
@@ -40,7 +40,7 @@ impl Stats {
     pub(super) fn new(endpoint: &Endpoint, role: Role) -> Arc<Self> {
         Arc::new(Self {
             endpoint: endpoint.unbound(),
-            peer: role.other().noun(),
+            peer: if endpoint.protocol() == Protocol::Mqtt { "broker" } else { role.other().noun() },
             peers: 0.into(),
             connections: 0.into(),
             oversized: 0.into(),
@@ -71,7 +71,7 @@ impl Stats {
         self.faults.load(Relaxed)
     }
 
-    /// The messages not published because the publishing thread had fallen behind.
+    /// The messages not published because the publishing thread had fallen behind, or could not send them.
     pub fn dropped(&self) -> u64 {
         self.dropped.load(Relaxed)
     }
@@ -90,7 +90,7 @@ impl Stats {
         Presence(self)
     }
 
-    pub(super) fn fault(&self, fault: &Fault) {
+    pub(super) fn fault(&self, fault: &dyn fmt::Display) {
         self.notes().last_fault = Some(fault.to_string());
         self.faults.fetch_add(1, Relaxed);
         self.log(Level::Warn, format_args!("hung up on a peer: {fault}"));
@@ -106,9 +106,9 @@ impl Stats {
         }
     }
 
-    pub(super) fn overflowed(&self) {
+    pub(super) fn unsent(&self, why: &dyn fmt::Display) {
         self.dropped.fetch_add(1, Relaxed);
-        self.log(Level::Warn, format_args!("dropped a message: they come faster than they can be published"));
+        self.log(Level::Warn, format_args!("dropped a message: {why}"));
     }
 
     /// Logs why there is no connection, unless the reason is the same as last time.

@@ -12,11 +12,9 @@ use zeromq::{Socket, SocketRecv, SubSocket};
 
 use super::connection::{End, Peer, Turn};
 use super::guard::Role;
-use super::net::{self, Listener, RETRY, Stream};
-use super::{Endpoint, Error, Stats};
+use super::net::{self, Listener, MAX_PUBLISHERS, RETRY, Stream};
+use super::{Endpoint, Error, Protocol, Stats, websocket};
 
-/// The most publishers at once on a socket that listens.
-const MAX_PUBLISHERS: usize = 256;
 /// The most messages read ahead of the caller.
 const READ_AHEAD: usize = 32;
 /// A publisher that has been quiet this long is asked for a sign of life.
@@ -33,7 +31,7 @@ pub struct Message {
     pub parts: Vec<Bytes>,
 }
 
-/// A SUB socket that waits for its publisher, and finds it again after any outage.
+/// A socket that receives. It waits for its publisher, and finds it again after any outage.
 ///
 /// It has no thread of its own: it connects, reads and answers heartbeats inside [`recv`](Self::recv),
 /// which should therefore be called again soon after it returns.
@@ -50,6 +48,7 @@ impl Subscriber {
     /// Subscribes to the messages that start with one of the prefixes, or to all if there is none.
     /// It listens if the endpoint has an `@`, and otherwise connects. It does not wait for a publisher.
     pub fn open(endpoint: &Endpoint, prefixes: &[&str]) -> Result<Self, Error> {
+        endpoint.check_source()?;
         let runtime = super::runtime()?;
         let (listener, endpoint) = if endpoint.binds() {
             let _within = runtime.enter();
@@ -62,15 +61,18 @@ impl Subscriber {
         let stats = Stats::new(&endpoint, Role::Subscriber);
         let (sender, messages) = mpsc::channel(READ_AHEAD);
         let prefixes = if prefixes.is_empty() { &[""] } else { prefixes };
-        let inbox = Arc::new(Inbox {
-            prefixes: prefixes.iter().map(|&prefix| prefix.to_owned()).collect(),
-            sender,
-            stats: stats.clone(),
-            lines: Mutex::new(Lines { tasks: Vec::new(), heard: Instant::now() }),
-        });
+        let prefixes = prefixes.iter().map(|&prefix| prefix.to_owned()).collect();
+        let inbox = |prefixes, sender| {
+            let lines = Mutex::new(Lines { tasks: Vec::new(), heard: Instant::now() });
+            Arc::new(Inbox { prefixes, sender, stats: stats.clone(), lines })
+        };
         match listener {
-            Some(listener) => runtime.spawn(inbox.listen(listener)),
-            None => runtime.spawn(inbox.keep_connected(endpoint.clone())),
+            Some(listener) if endpoint.protocol() == Protocol::WebSocket => {
+                let server = websocket::Server { origins: endpoint.origins.clone(), stats: stats.clone() };
+                runtime.spawn(server.receive(listener, prefixes, sender))
+            }
+            Some(listener) => runtime.spawn(inbox(prefixes, sender).listen(listener)),
+            None => runtime.spawn(inbox(prefixes, sender).keep_connected(endpoint.clone())),
         };
         Ok(Self { runtime: Some(runtime), messages, endpoint, stats })
     }

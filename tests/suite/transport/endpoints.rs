@@ -63,3 +63,35 @@ fn connecting_to_a_wildcard_is_refused_with_advice() {
     let error = Subscriber::open(&"tcp://127.0.0.1:0".parse().unwrap(), &[]).unwrap_err();
     assert!(error.to_string().contains("put @ in front"), "{error}");
 }
+
+#[test]
+fn other_protocols_are_endpoints_that_never_show_a_password() {
+    for text in ["@ws://127.0.0.1:0", "ws://[::1]:80", "osc://stage.lan:9000", "mqtt://broker:1883"] {
+        assert_eq!(text.parse::<Endpoint>().unwrap().to_string(), text);
+    }
+    let endpoint: Endpoint = "mqtt://ana:s3:c/r@et@broker:1883".parse().unwrap();
+    assert_eq!(endpoint.to_string(), "mqtt://broker:1883");
+    assert!(!format!("{endpoint:?}").contains("s3"));
+}
+
+#[test]
+fn a_faulty_call_names_its_cause_and_not_the_password() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("cut.toml"), "[[output]]\nsink = 'mqtt://ana:s3cret@127.0.0.1:1")
+        .unwrap();
+    for (flags, words) in [
+        ("--output mqtt://ana:s3cret@127.0.0.1", "no port"),
+        ("--output mqtt:/ana:s3cret@127.0.0.1:1", "mqtt://"),
+        ("--output mqtts://ana:s3cret@127.0.0.1:1", "TLS"),
+        ("--output mqtt://ana:s3cret@127.0.0.1:1 --output mqtt://ana:s3cret@127.0.0.1:1", "twice"),
+        ("--input mqtt://ana:s3cret@127.0.0.1:1 --output -", "only send"),
+        ("--input ws://127.0.0.1:1 --output -", "@ws://"),
+        ("--output osc://*:9000", "cannot listen"),
+        ("--output - --allow-origin example.org", "no origin"),
+        ("--config cut.toml", "line 2"),
+    ] {
+        let outcome =
+            gramline(["run", "--input", "-"]).args(flags.split(' ')).current_dir(&folder).fails(2, words);
+        assert!(!outcome.stderr.contains("s3cret"), "{}", outcome.stderr);
+    }
+}

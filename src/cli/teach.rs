@@ -15,7 +15,7 @@ use crate::formats::{BACKGROUND, WriteError};
 use crate::recognizer::Model;
 use crate::skeleton::{Camera, PerformerError};
 use crate::teaching::{
-    Feed, Phase, Script, Setup, Take, TakeError, TakeRecorder, TeachError, add_take, check_camera,
+    Feed, Phase, Script, Setup, Take, TakeError, TakeRecorder, TeachError, add_take, check_lesson_camera,
     outgoing_model, parse_label, parse_name, retrain,
 };
 use crate::training::TrainError;
@@ -94,7 +94,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let reading =
         args.reading.remembering(args.reading.for_input(&configuration, input)?, &earlier.camera)?;
     let setup = Setup { camera: reading.camera, training: args.method.over(&earlier.training) };
-    check_camera(&args.dataset, &setup.camera).map_err(advise)?;
+    check_lesson_camera(&args.dataset, old.as_ref(), &setup.camera).map_err(advise)?;
 
     let (patience, stop) = (Duration::from_secs_f64(args.wait), Stop::on_signal()?.channel().clone());
     let mut feed =

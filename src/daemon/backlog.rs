@@ -86,6 +86,11 @@ impl<K: Clone + Eq + Hash, T> Backlog<K, T> {
         self.turns.is_empty()
     }
 
+    /// The memory of the frames that wait.
+    pub(super) fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     /// Whether a frame of this stream is waiting.
     pub(super) fn holds(&self, stream: &K) -> bool {
         self.queues.get(stream).is_some_and(|queue| !queue.frames.is_empty())

@@ -23,6 +23,8 @@ const EMPTY_EVERY: u64 = 16;
 const EMPTY_AT_ONCE: usize = 512;
 /// The memory of the messages that wait to be decoded.
 const BACKLOG_BYTES: usize = 16 << 20;
+/// A message is a slice of the socket's buffer, and keeps all of it alive. Past this backlog it is copied out.
+const SHARED_BYTES: usize = 16 << 10;
 /// What a waiting message costs beside its bytes.
 const MESSAGE_OVERHEAD: usize = 256;
 
@@ -87,7 +89,7 @@ impl<'a> Ingest<'a> {
         }
     }
 
-    fn admit(&mut self, message: Message) {
+    fn admit(&mut self, mut message: Message) {
         let Feed { input, status, .. } = &**self.feed;
         status.messages.add(1);
         let topic = topic(&message.parts);
@@ -97,6 +99,9 @@ impl<'a> Ingest<'a> {
         }
         let key = topic.map_or(0, crc32fast::hash);
         let bytes = MESSAGE_OVERHEAD + message.parts.iter().map(|part| part.len()).sum::<usize>();
+        if self.backlog.bytes() > SHARED_BYTES {
+            message.parts.iter_mut().for_each(|part| *part = bytes::Bytes::copy_from_slice(part));
+        }
         self.backlog.push(key, message, Instant::now(), bytes);
     }
 

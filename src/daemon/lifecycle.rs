@@ -61,7 +61,7 @@ impl Daemon {
     /// Loads the model, opens every socket and sink, and starts the threads.
     pub fn start(config: Config) -> Result<Self, Error> {
         let name = config.model.as_ref().map_or("builtin:uav".into(), |path| path.to_string_lossy().into());
-        let mut file = config.model.map(|path| ModelFile::new(path, config.levels.clone()));
+        let mut file = config.model.map(|path| ModelFile::new(path, config.levels.clone(), &config.inputs));
         // Live frames can pass until there is a model. Those of a recording would be gone for good.
         let live = config.inputs.iter().all(|input| matches!(input.place, Place::Socket(_)));
         let trouble = file.as_ref().filter(|_| live).and_then(ModelFile::awaited);

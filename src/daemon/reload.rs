@@ -5,13 +5,16 @@ use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
 use crossbeam_channel::{Receiver, RecvTimeoutError};
+use itertools::Itertools;
 
 use super::Error;
+use super::config::Input;
 use super::levels::Levels;
 use super::status::Status;
 use super::trouble::{Cause, Trouble};
 use crate::builtin::{is_builtin, open_model};
 use crate::recognizer::Model;
+use crate::skeleton::Camera;
 
 /// How often the file is looked at. Polling also works on network disks and through replaced links.
 const POLL: Duration = Duration::from_millis(200);
@@ -26,18 +29,36 @@ fn version(path: &Path) -> Version {
 pub(super) struct ModelFile {
     path: PathBuf,
     levels: Levels,
+    /// Each input's name and camera.
+    cameras: Vec<(Arc<str>, Camera)>,
     /// The version that was last read, whether or not it was any good.
     read: Version,
 }
 
 impl ModelFile {
-    pub(super) fn new(path: PathBuf, levels: Levels) -> Self {
-        Self { path, levels, read: None }
+    pub(super) fn new(path: PathBuf, levels: Levels, inputs: &[Input]) -> Self {
+        let cameras = inputs.iter().map(|input| (input.name.clone(), input.camera.clone())).collect();
+        Self { path, levels, cameras, read: None }
     }
 
     pub(super) fn load(&mut self) -> Result<Arc<Model>, Error> {
         self.read = version(&self.path);
-        Ok(self.levels.apply(open_model(&self.path)?)?)
+        let model = self.levels.apply(open_model(&self.path)?)?;
+        self.compare_cameras(&model);
+        Ok(model)
+    }
+
+    /// Warns of inputs whose camera is not the model's. Only the user knows whether it is the same device.
+    fn compare_cameras(&self, model: &Model) {
+        let Some(own) = model.camera() else { return };
+        let differing =
+            self.cameras.iter().filter_map(|(name, camera)| Some((name, own.difference(camera)?)));
+        for (name, (trained, given)) in differing.unique_by(|(_, difference)| difference.clone()) {
+            log::warn!(
+                "{} was trained with {trained}, but {name} is read with {given}: if the camera is the same, labels will be wrong or missed",
+                self.path.display()
+            );
+        }
     }
 
     /// The trouble of a file that has yet to be written, in a folder that is there.

@@ -1,12 +1,12 @@
 //! The pilot's settings as written, and as checked.
 
 use std::collections::BTreeMap;
-use std::ops::RangeInclusive;
 
 use serde::{Deserialize, Serialize};
 
 use super::sequence::Timing;
 use super::{Direction, DroneAddress, LONGEST_STEP, Sequence, Step};
+use crate::formats::within;
 use crate::transport::Endpoint;
 
 /// A step is as long as the drone would go in so many seconds at its nominal speed.
@@ -162,17 +162,17 @@ impl Settings {
         let stream = self.stream.clone().ok_or_else(|| missing("which `stream` to obey"))?;
         let faces =
             self.faces.ok_or_else(|| missing("whether the drone `faces` the \"operator\" or \"away\""))?;
-        within("speed", self.speed.into(), 0.05..=2.0)?;
-        within("climb", self.climb.into(), 0.05..=1.0)?;
+        within("speed", self.speed, 0.05..=2.0)?;
+        within("climb", self.climb, 0.05..=1.0)?;
         within("longest_move", self.longest_move, 0.1..=30.0)?;
-        within("box_level", self.box_level.into(), 0.5..=50.0)?;
-        within("box_vertical", self.box_vertical.into(), 0.5..=50.0)?;
-        within("floor", self.floor.into(), 0.25..=100.0)?;
+        within("box_level", self.box_level, 0.5..=50.0)?;
+        within("box_vertical", self.box_vertical, 0.5..=50.0)?;
+        within("floor", self.floor, 0.25..=100.0)?;
         within("take_hold", self.take_hold, 0.5..=10.0)?;
         within("release_pause", self.release_pause, 0.25..=10.0)?;
         within("sequence_gap", self.sequence_gap, 0.5..=30.0)?;
         within("drift", self.drift, 0.0..=0.05)?;
-        within("system", self.system.into(), 1.0..=255.0)?;
+        within("system", self.system, 1..=255)?;
 
         let commands = self.commands.clone().unwrap_or_else(default_commands);
         let landings = self.landings(&commands)?;
@@ -215,16 +215,10 @@ impl Settings {
     }
 }
 
-fn within(key: &str, value: f64, range: RangeInclusive<f64>) -> Result<(), ConfigError> {
-    if range.contains(&value) {
-        return Ok(());
+impl From<String> for ConfigError {
+    fn from(why: String) -> Self {
+        Self(why)
     }
-    Err(ConfigError(format!(
-        "{key} is {}, and must be from {} to {}",
-        value as f32,
-        range.start(),
-        range.end()
-    )))
 }
 
 impl Config {

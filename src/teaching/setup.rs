@@ -43,11 +43,16 @@ impl Setup {
         Ok(Some(setup))
     }
 
-    /// What a new lesson goes on with: the data set's camera, and the settings of the model that it replaces.
+    /// What a new lesson goes on with: what the data set remembers, or else the model that it replaces.
     pub fn inherited(folder: &Path, model: Option<&Model>) -> Result<Self, TeachError> {
-        let mut setup = Self::remembered(folder)?.unwrap_or_default();
-        if let Some(model) = model.filter(|model| model.method() != setup.training.method) {
-            setup.training = Settings { method: model.method(), ..Settings::default() };
+        let of_model =
+            || Self { camera: model.and_then(Model::camera).cloned().unwrap_or_default(), ..Self::default() };
+        let mut setup = Self::remembered(folder)?.unwrap_or_else(of_model);
+        let Self { training, .. } = &mut setup;
+        if let Some(model) =
+            model.filter(|it| *training == Settings::default() || it.method() != training.method)
+        {
+            *training = model.settings().clone();
         }
         Ok(setup)
     }
@@ -73,8 +78,19 @@ impl fmt::Display for Setup {
 
 /// Refuses a camera whose picture is not that of the data set's takes.
 pub fn check_camera(folder: &Path, camera: &Camera) -> Result<(), TeachError> {
-    let differences = Setup::remembered(folder)?.and_then(|setup| setup.camera.difference(camera));
-    differences.map_or(Ok(()), |(remembered, given)| {
+    Setup::remembered(folder)?.map_or(Ok(()), |setup| compare_cameras(folder, &setup.camera, camera))
+}
+
+/// The same, but where the data set remembers nothing, the camera is known from the model trained on it.
+pub fn check_lesson_camera(folder: &Path, model: Option<&Model>, camera: &Camera) -> Result<(), TeachError> {
+    match model.and_then(Model::camera) {
+        Some(known) if Setup::remembered(folder)?.is_none() => compare_cameras(folder, known, camera),
+        _ => check_camera(folder, camera),
+    }
+}
+
+fn compare_cameras(folder: &Path, known: &Camera, new: &Camera) -> Result<(), TeachError> {
+    known.difference(new).map_or(Ok(()), |(remembered, given)| {
         Err(TeachError::OtherCamera { dataset: folder.to_owned(), remembered, given })
     })
 }

@@ -130,3 +130,20 @@ fn labels_name_the_performer_and_an_unclear_take_is_refused() {
     write_input(folder.path(), &lesson(HOVER, 3.0, 1).frames);
     assert_eq!(classify()[0], answers[0]);
 }
+
+#[test]
+fn a_model_holds_the_camera_and_settings_of_a_data_set_that_has_no_memory() {
+    let folder = simulated_dataset(1);
+    let at = folder.path();
+    command(at, &format!("train . -o model --mirror --rate 10 {QUICK}")).succeeds();
+    let log =
+        |flags| command(at, &format!("run --model model --input 1.csv --output - {flags}")).succeeds().stderr;
+    assert!(log("").contains("trained with mirror = true, but 1.csv is read with mirror = false"));
+    assert!(!log("--mirror").contains("trained with"));
+
+    let words = "wave_off --takes 1 --dataset . --model model";
+    teach(at, &wave(1).frames, &format!("{words} --mirror=false")).fails(2, "made with mirror = true");
+    teach(at, &wave(1).frames, words).succeeds();
+    let model = gramline::formats::load_model(&at.join("model")).unwrap();
+    assert_eq!((model.camera().unwrap().mirror, model.settings().rate), (true, Some(10.0)));
+}

@@ -30,6 +30,8 @@ pub(super) struct Signal {
     pub(super) unbroken: f64,
     /// Whether it has begun or ended a control. One performance does nothing more after that.
     pub(super) spent: bool,
+    /// Since when heartbeats have shown no sign of it, although its label is still active.
+    pub(super) faded: Option<f64>,
 }
 
 /// Signs of the release label that follow each other within [`SWING`].
@@ -108,8 +110,13 @@ impl Person {
     }
 
     fn begin(&mut self, label: Option<&Arc<str>>, now: f64) {
-        self.signal =
-            label.map(|label| Signal { label: label.clone(), began: now, unbroken: now, spent: false });
+        self.signal = label.map(|label| Signal {
+            label: label.clone(),
+            began: now,
+            unbroken: now,
+            spent: false,
+            faded: None,
+        });
     }
 
     /// Notes the labels of which there has been some sign for so many seconds.
@@ -237,6 +244,11 @@ impl Observer {
             person.seen = now - lag.max(late + status.age.max(stream.age).max(0.0));
             if person.signal.as_ref().map(|signal| &signal.label) != status.active.as_ref() {
                 person.begin(status.active.as_ref(), now);
+            }
+            if let Some(signal) = &mut person.signal {
+                // An empty list is left out, so only `rate` shows that the daemon tells of signs at all.
+                let has_faded = status.rate.is_some() && !status.suspected.contains(&signal.label);
+                signal.faded = has_faded.then(|| signal.faded.unwrap_or(now));
             }
             (person.place, person.rate) = (place, status.rate);
             person.suspect(config, status.suspected.iter().chain(&status.active), now, interval);

@@ -12,6 +12,9 @@ const FORGET: f64 = 2.0;
 /// The fewest frames a second at which the drone moves. A camera that is sold as 10 passes. Seeing that a
 /// signal has ended takes about five frames, and a slower camera may miss the top of a swing altogether.
 pub(super) const LEAST_RATE: f64 = 9.0;
+/// A move stops once its own signal has shown no sign for so many seconds. Its label ends later, as a label
+/// must outlast the dips of a performance.
+const FADING: f64 = 0.1;
 /// So many seconds of signs of the release label give control up, although it never started.
 const RELEASING_SIGNS: f64 = 2.0;
 
@@ -185,6 +188,9 @@ fn move_of(
     }
     let signal = operator.signal.as_ref().filter(|signal| !signal.spent).ok_or(Reason::NoMove)?;
     let step = config.step(&signal.label).ok_or(Reason::NoMove)?;
+    if signal.faded.is_some_and(|since| now >= since + FADING) {
+        return Err(Reason::NoMove);
+    }
     drone.can_move.map_err(Reason::Unfit)?;
     let until = (operator.seen + STALE).min(signal.began + config.settings.longest_move);
     if now >= until {

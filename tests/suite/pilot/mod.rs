@@ -23,13 +23,18 @@ fn settings() -> Settings {
     Settings { stream: Some("cam0".into()), faces: Some(Facing::Operator), ..Settings::default() }
 }
 
-/// A heartbeat in which person 0, 1 and so on have these labels. "" is none, and "a?b" is `a` with a sign of `b`.
+/// A heartbeat in which person 0, 1 and so on have these labels. "" is none, "a?b" is `a` with a sign of `b`,
+/// and "(a)" is `a` with no sign left of it.
 fn heartbeat(run: u32, t: f64, age: f64, rate: f64, labels: &[&str]) -> Heartbeat {
     let person = |(id, labels): (u64, &&str)| {
-        let mut labels = labels.split('?').map(Into::into);
+        let active = labels.split('?').next().filter(|label| !label.is_empty());
         PersonStatus {
-            active: labels.next().filter(|label: &std::sync::Arc<str>| !label.is_empty()),
-            suspected: labels.collect(),
+            active: active.map(|label| label.trim_matches(['(', ')']).into()),
+            suspected: labels
+                .split('?')
+                .filter(|label| label.starts_with(char::is_alphabetic))
+                .map(Into::into)
+                .collect(),
             rate: Some(rate),
             ..PersonStatus::new(PersonId::Number(id), age)
         }

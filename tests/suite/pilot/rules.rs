@@ -64,6 +64,15 @@ fn any_sign_of_the_release_label_stops_a_move_at_once_and_for_a_while() {
 }
 
 #[test]
+fn a_move_stops_when_its_signal_fades_without_waiting_for_the_label_to_end() {
+    let mut bench = climbing(settings());
+    assert!(is_move(&bench.beat(&["(move_upward)"])));
+    assert_eq!(bench.wait(0.125).last(), Some(&Order::Hover));
+    assert!(all(&bench.show(&["(move_upward)"], 1.0), Order::Hover));
+    assert!(is_move(&bench.beat(&["move_upward"])));
+}
+
+#[test]
 fn lasting_signs_of_the_release_label_give_control_up_but_scattered_ones_do_not() {
     let mut bench = Bench::in_control(settings());
     for _ in 0..10 {

@@ -76,6 +76,8 @@ pub mod daemon;
 #[doc(hidden)]
 pub mod pilot;
 #[doc(hidden)]
+pub mod studio;
+#[doc(hidden)]
 pub mod teaching;
 #[doc(hidden)]
 pub mod transport;

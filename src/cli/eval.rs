@@ -226,8 +226,18 @@ fn print_streams(heading: &Heading, results: &StreamResults, json: bool) -> anyh
         #[serde(flatten)]
         total: StreamFigures,
         labels: BTreeMap<Arc<str>, StreamFigures>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        curve: Vec<Point>,
     }
-    let figures = Figures { total: results.figures(), labels: results.by_label() };
+    #[derive(Serialize)]
+    struct Point {
+        strictness: f32,
+        #[serde(flatten)]
+        figures: StreamFigures,
+    }
+    let curve =
+        results.sweep.iter().cloned().map(|(strictness, figures)| Point { strictness, figures }).collect();
+    let figures = Figures { total: results.figures(), labels: results.by_label(), curve };
     if json {
         return print_json(heading, figures);
     }

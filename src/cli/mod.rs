@@ -14,6 +14,7 @@ mod replay;
 mod run;
 mod stop;
 mod strictness;
+mod studio;
 mod teach;
 mod terminal;
 mod train;
@@ -36,6 +37,7 @@ Examples:
   gramline demo                              see it work, with no camera
   gramline run --input tcp://127.0.0.1:5555  label a live stream with the built-in UAV signals
   gramline teach wave                        record a gesture of your own, and train on it
+  gramline studio gestures                   teach, label and check in the browser
   gramline train my-data -o my.model         train on labelled recordings
   gramline eval my-data --stream             measure it on people whom it has not seen
 
@@ -58,6 +60,8 @@ enum Command {
     Run(run::Args),
     /// Record a few takes of a gesture from a live stream, and retrain
     Teach(teach::Args),
+    /// Teach, label and check a data set in the browser
+    Studio(studio::Args),
     /// Train and calibrate a model on a data set
     Train(train::Args),
     /// Give each clip of a data set, or one recording, its best label
@@ -127,6 +131,7 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
         Command::Demo(args) => demo::run(args),
         Command::Run(args) => run::run(args),
         Command::Teach(args) => teach::run(args),
+        Command::Studio(args) => studio::run(args),
         Command::Train(args) => train::run(args),
         Command::Classify(args) => classify::run(args),
         Command::Eval(args) => eval::run(args),

@@ -15,13 +15,10 @@ use crate::formats::{BACKGROUND, WriteError};
 use crate::recognizer::Model;
 use crate::skeleton::{Camera, PerformerError};
 use crate::teaching::{
-    Feed, Phase, Script, Setup, Take, TakeError, TakeRecorder, TeachError, add_take, check_lesson_camera,
-    outgoing_model, parse_label, parse_name, retrain,
+    Feed, Phase, Script, Setup, TRIES, Take, TakeError, TakeRecorder, TeachError, add_take,
+    check_lesson_camera, outgoing_model, parse_label, parse_name, retrain,
 };
 use crate::training::TrainError;
-
-/// Spoilt takes in a row after which it gives up.
-const TRIES: usize = 3;
 
 #[derive(clap::Args)]
 #[command(after_help = "\

@@ -85,7 +85,7 @@ pub(super) fn report(
     );
 }
 
-fn explain(finding: &Finding, corpus: &Corpus, recordings: &[String]) -> String {
+pub(super) fn explain(finding: &Finding, corpus: &Corpus, recordings: &[String]) -> String {
     let labels = &corpus.labels;
     match *finding {
         Finding::Outlier { take, like } => {

@@ -22,7 +22,7 @@ mod backlog;
 mod bursts;
 mod clock;
 mod config;
-mod diagnosis;
+pub(crate) mod diagnosis;
 mod error;
 mod event_log;
 mod feed;
@@ -39,7 +39,7 @@ pub mod status;
 mod stream;
 mod supervisor;
 pub mod trouble;
-mod web;
+pub(crate) mod web;
 mod wire;
 mod worker;
 
@@ -57,6 +57,6 @@ pub use web::guest::serve_page;
 const TICK: Duration = Duration::from_millis(125);
 
 /// Locks even after a panic elsewhere: the daemon is then stopping, and still has events to end.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

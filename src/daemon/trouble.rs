@@ -95,7 +95,7 @@ causes! {
 
 impl Cause {
     /// This cause, with what was seen and what to do about it.
-    pub(super) fn because(self, detail: impl Into<Cow<'static, str>>) -> Trouble {
+    pub(crate) fn because(self, detail: impl Into<Cow<'static, str>>) -> Trouble {
         Trouble { cause: self, detail: detail.into() }
     }
 }

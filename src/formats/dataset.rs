@@ -188,7 +188,7 @@ impl Dataset {
 }
 
 /// A folder's `labels.csv`, in whatever case its name was saved.
-pub(super) fn labels_in(folder: &Path) -> PathBuf {
+pub(crate) fn labels_in(folder: &Path) -> PathBuf {
     let usual = folder.join(LABELS_FILE);
     if usual.exists() {
         return usual;

@@ -44,7 +44,7 @@ pub(super) fn has_ending(file: &Path, endings: &[&str]) -> bool {
 }
 
 /// Whether a file is named as a recording.
-pub(super) fn is_recording(file: &Path) -> bool {
+pub(crate) fn is_recording(file: &Path) -> bool {
     has_ending(file, &[".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".npy", ".skeleton"])
 }
 

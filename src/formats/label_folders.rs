@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
+use super::dataset::LABELS_FILE;
 use super::error::quoted;
 use super::file_kinds::{has_ending, is_recording, is_video, name};
 use super::{NewRow, ReadError};
@@ -62,6 +63,27 @@ pub(super) fn warn_of_unused(folder: &Path, rows: &[NewRow]) {
     {
         log::warn!("{} holds no recording, such as a .csv or .jsonl file, and is no label", label.display());
     }
+}
+
+/// Whatever is named as a recording in a folder and three levels of subfolders, by its relative path.
+pub(crate) fn recordings_in(folder: &Path) -> Vec<String> {
+    fn visit(paths: &[PathBuf], prefix: &str, depth: usize, found: &mut Vec<String>) {
+        for path in paths {
+            let relative = format!("{prefix}{}", name(path));
+            let within =
+                if path.is_dir() && depth > 0 { entries(path).unwrap_or_default() } else { Vec::new() };
+            let is_file =
+                is_recording(path) && !name(path).eq_ignore_ascii_case(LABELS_FILE) && path.is_file();
+            if is_file || holds_frames(&within) {
+                found.push(relative);
+            } else {
+                visit(&within, &format!("{relative}/"), depth.saturating_sub(1), found);
+            }
+        }
+    }
+    let mut found = Vec::new();
+    visit(&entries(folder).unwrap_or_default(), "", 3, &mut found);
+    found
 }
 
 /// Why a folder gave no rows.

@@ -1,5 +1,7 @@
 //! Reads and extends `labels.csv`.
 
+pub(super) mod edit;
+
 use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fs::{self, File};
@@ -260,32 +262,47 @@ pub struct NewRow {
 /// What the file holds stays byte for byte, and the new rows follow its separator, columns,
 /// decimal mark and line endings. A new file first lists the recordings in any subfolders for labels.
 pub fn append_rows(folder: &Path, rows: &[NewRow]) -> Result<(), WriteError> {
+    rewrite(folder, |file, bytes| {
+        let (_, style) = read(Cursor::new(bytes.clone()), file).map_err(|fault| fault.in_file(file))?;
+        if rows.iter().any(|row| row.start.or(row.end).is_some())
+            && !style.columns.iter().any(|column| matches!(column, Column::Start(_)))
+        {
+            return Err(
+                ReadError::new(file, "it needs the columns `start` and `end` for the new rows").into()
+            );
+        }
+        if rows.iter().any(|row| !row.label.is_empty()) && !style.columns.contains(&Column::Label) {
+            return Err(ReadError::new(file, "it needs the column `label` for the new rows").into());
+        }
+        let (old, encoding, _) = encoding_rs::UTF_8.decode(bytes);
+        let new = style.format(rows, &old).map_err(|cause| WriteError::io(file, cause))?;
+        extend(bytes, &new, encoding);
+        Ok(())
+    })
+}
+
+/// Has `change` alter the bytes of a folder's `labels.csv`, and saves them if they can still be read.
+fn rewrite<T, E: From<WriteError>>(
+    folder: &Path,
+    change: impl FnOnce(&Path, &mut Vec<u8>) -> Result<T, E>,
+) -> Result<T, E> {
     fs::create_dir_all(folder).map_err(|cause| WriteError::Io { path: folder.to_owned(), cause })?;
     // Held to the end, so that two writers do not lose each other's rows. Not every system has such locks.
     let _lock = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
     let file = labels_in(folder);
-    let listed = if file.exists() { Vec::new() } else { label_folders::rows(folder)? };
-    let rows = &[&listed, rows].concat();
+    let listed =
+        if file.exists() { Vec::new() } else { label_folders::rows(folder).map_err(WriteError::from)? };
     let mut bytes = match fs::read(&file) {
         Ok(bytes) if !bytes.trim_ascii().is_empty() => bytes,
-        Err(cause) if cause.kind() != io::ErrorKind::NotFound => return Err(WriteError::io(&file, cause)),
-        _ => format!("{HEADER}\n").into_bytes(),
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
+            return Err(WriteError::io(&file, cause).into());
+        }
+        _ => text_of(&listed).map_err(|cause| WriteError::io(&file, cause))?.into_bytes(),
     };
-    let read = |bytes: &[u8]| read(Cursor::new(bytes.to_vec()), &file).map_err(|fault| fault.in_file(&file));
-    let (_, style) = read(&bytes)?;
-    if rows.iter().any(|row| row.start.or(row.end).is_some())
-        && !style.columns.iter().any(|column| matches!(column, Column::Start(_)))
-    {
-        return Err(ReadError::new(&file, "it needs the columns `start` and `end` for the new rows").into());
-    }
-    if rows.iter().any(|row| !row.label.is_empty()) && !style.columns.contains(&Column::Label) {
-        return Err(ReadError::new(&file, "it needs the column `label` for the new rows").into());
-    }
-    let (old, encoding, _) = encoding_rs::UTF_8.decode(&bytes);
-    let new = style.format(rows, &old).map_err(|cause| WriteError::io(&file, cause))?;
-    extend(&mut bytes, &new, encoding);
-    read(&bytes)?;
-    write_atomically(&file, &bytes)
+    let result = change(&file, &mut bytes)?;
+    read(Cursor::new(bytes.clone()), &file).map_err(|fault| WriteError::from(fault.in_file(&file)))?;
+    write_atomically(&file, &bytes)?;
+    Ok(result)
 }
 
 /// The contents of a `labels.csv` with only these rows.

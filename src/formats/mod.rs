@@ -53,14 +53,18 @@ pub use recording::{Recording, RecordingWriter, read_frames, write_table};
 pub use splits::read_splits;
 // Only the program needs these.
 pub(crate) use {
+    dataset::labels_in,
     event::LabelledScores,
+    file_kinds::is_recording,
     import::{Import, Published},
+    label_folders::recordings_in,
     range::within,
-    write::folder,
+    write::{folder, write_new},
 };
 #[doc(hidden)]
 pub use {
     event::{HEARTBEAT_TOPIC, encode_heartbeat, encode_suspicion, event_topic, suspicion_topic},
+    labels::edit::{EditError, RowEdit, RowValues, edit_rows},
     message::topic,
     model_file::MODEL_VERSION,
     reporter::Reporter,

@@ -31,7 +31,7 @@ pub fn write_atomically(path: &Path, bytes: &[u8]) -> Result<(), WriteError> {
 }
 
 /// Writes a file in one step, unless it exists.
-pub(super) fn write_new(path: &Path, bytes: &[u8]) -> Result<(), WriteError> {
+pub(crate) fn write_new(path: &Path, bytes: &[u8]) -> Result<(), WriteError> {
     let write = || Ok(stage(path, bytes)?.persist_noclobber(path).map(drop)?);
     write().map_err(|cause| WriteError::io(path, cause))
 }

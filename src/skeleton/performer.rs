@@ -169,6 +169,16 @@ impl People {
         Motion { times, poses }
     }
 
+    /// Everyone, with the id and the poses of each of their tracks.
+    pub(crate) fn into_tracks(mut self) -> impl Iterator<Item = (Person, Vec<(Option<String>, Motion)>)> {
+        std::mem::take(&mut self.people).into_iter().map(move |person| {
+            let track =
+                |&serial: &u64| (self.tracks[&serial].name(), self.take_motion(&Person(vec![serial])));
+            let tracks = person.0.iter().map(track).collect();
+            (person, tracks)
+        })
+    }
+
     fn sightings(&self, person: &Person) -> Vec<&Sighting> {
         in_time(person.0.iter().flat_map(|serial| &self.tracks[serial].sightings)).collect()
     }

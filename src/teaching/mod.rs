@@ -18,7 +18,7 @@ mod takes;
 pub use error::TeachError;
 pub use feed::Feed;
 pub use listener::Listener;
-pub use recorder::{Phase, Script, Take, TakeError, TakeRecorder};
+pub use recorder::{Phase, Script, TRIES, Take, TakeError, TakeRecorder};
 pub use retrain::{Retrained, check_destination, outgoing_model, retrain, train_and_save};
 pub use setup::{Setup, check_camera, check_lesson_camera, overlay};
 pub use takes::{add_take, parse_label, parse_name};

@@ -6,6 +6,8 @@ use crate::formats::BACKGROUND;
 use crate::skeleton::{Camera, Cue, Dims, Frame, People, PerformerError, Person, Rig};
 use crate::training::{Excursion, Sensor};
 
+/// Spoilt takes in a row after which a lesson is given up.
+pub const TRIES: usize = 3;
 /// A longer step between two frames, in seconds, breaks a take.
 const GAP: f64 = 2.0;
 /// After so many frames out of step, a steady clock is believed to have jumped.

@@ -58,7 +58,7 @@ impl Setup {
     }
 
     /// Makes it what the data set remembers.
-    pub(super) fn save(&self, folder: &Path) -> Result<(), TeachError> {
+    pub(crate) fn save(&self, folder: &Path) -> Result<(), TeachError> {
         if Self::remembered(folder)?.as_ref() == Some(self) {
             return Ok(());
         }

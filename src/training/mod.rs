@@ -41,8 +41,10 @@ pub use corpus::{Corpus, Span, Take};
 pub use error::TrainError;
 pub use findings::{Finding, best_class};
 pub use progress::Progress;
+pub(crate) use quantile::median;
 #[doc(hidden)]
 pub use report::Report;
+pub(crate) use report::mistakes::{Mistake, mistakes};
 pub use train::{Trained, train};
 pub(crate) use trim::Excursion;
 

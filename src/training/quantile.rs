@@ -8,6 +8,6 @@ pub(super) fn quantile(values: impl Iterator<Item = f32>, share: f64) -> Option<
 }
 
 /// The middle value; of two, the higher.
-pub(super) fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
+pub(crate) fn median(values: impl Iterator<Item = f32>) -> Option<f32> {
     quantile(values, 0.5)
 }

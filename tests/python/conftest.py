@@ -7,6 +7,7 @@ import csv
 import gzip
 import json
 import os
+import shutil
 import socket
 import subprocess
 import time
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import pytest
 import zmq
+from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -75,6 +77,15 @@ def gramline(binary):
         return done.stdout
 
     return run
+
+
+@pytest.fixture(scope="module")
+def browser():
+    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    flags = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet)]
+    assert shutil.which("chromium"), "these tests need chromium on PATH"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
 class Process(subprocess.Popen):

@@ -3,7 +3,6 @@
 import csv
 import json
 import math
-import os
 import random
 import re
 import shutil
@@ -11,11 +10,11 @@ import threading
 import time
 import urllib.error
 import urllib.request
-from pathlib import Path
 
 import pytest
 import zmq
-from playwright.sync_api import expect, sync_playwright
+from pages import fits_the_window, keep, painted
+from playwright.sync_api import expect
 
 LABEL = '<img src=x onerror="window.ran=1">'
 STREAM = "</h2><script>window.ran=1</script> & #1"
@@ -26,8 +25,6 @@ STANDING = [
     *[(-25, 290), (-30, 390), (-32, 490), (25, 290), (30, 390), (32, 490)],
     *[(-8, 92), (8, 92), (-18, 98), (18, 98)],
 ]
-
-expect.set_options(timeout=30_000)
 
 
 def body(gesture, t, x=300):
@@ -80,15 +77,6 @@ def model(gramline, tmp_path_factory):
 @pytest.fixture(scope="module")
 def arms_and_legs(gramline, tmp_path_factory):
     return train(gramline, tmp_path_factory.mktemp("limbs"), ["kick", "wave"])
-
-
-@pytest.fixture(scope="module")
-def browser():
-    quiet = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    flags = ["--no-first-run", *(f"--disable-{feature}" for feature in quiet)]
-    assert shutil.which("chromium"), "these tests need chromium on PATH"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags)
 
 
 class Cameras(threading.Thread):
@@ -148,30 +136,6 @@ def page(browser, daemon):
     assert page.evaluate("window.ran") is None
     page.close()
     assert not faults
-
-
-def keep(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=Path(folder) / f"{name}.png", full_page=True)
-
-
-def fits_the_window(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-
-
-def painted(canvas):
-    """How many of its pixels are drawn on, once any are. Skeletons come a poll after their stream."""
-    # It reads a copy, since Chromium complains of a canvas that is read again and again.
-    script = """c => {
-        if (!c.width || !c.height) return 0;
-        const copy = new OffscreenCanvas(c.width, c.height).getContext('2d');
-        copy.drawImage(c, 0, 0);
-        return copy.getImageData(0, 0, c.width, c.height).data.filter((v, i) => i % 4 == 3 && v).length;
-    }"""
-    deadline = time.monotonic() + 10
-    while not (count := canvas.evaluate(script)) and time.monotonic() < deadline:
-        time.sleep(0.1)
-    return count
 
 
 def fetch(url):

@@ -23,6 +23,7 @@ use people::People;
 use super::config::Input;
 use super::trouble::{Cause, Trouble};
 use crate::recognizer::{Model, Recognizer};
+use crate::skeleton::{Camera, PersonId};
 
 /// Seconds for which a trouble is still shown after its last sign, so that one that comes and goes holds steady.
 const LINGER: f64 = 1.0;
@@ -43,9 +44,9 @@ struct Record {
 
 /// One stream's troubles. Its times are seconds on a clock that the stream keeps.
 #[derive(Default)]
-pub(super) struct Diagnosis {
-    pub intake: Intake,
-    pub people: People,
+pub(crate) struct Diagnosis {
+    pub(super) intake: Intake,
+    pub(super) people: People,
     /// In the order of their causes.
     records: Vec<Record>,
     examined: f64,
@@ -58,7 +59,7 @@ impl Diagnosis {
     }
 
     /// Weighs the evidence at `now`. `model` is the trouble of a model that is not there.
-    pub fn examine(
+    pub(super) fn examine(
         &mut self,
         now: f64,
         vitals: &Vitals,
@@ -66,10 +67,28 @@ impl Diagnosis {
         recognizer: &Recognizer,
         model: Result<&Model, &Trouble>,
     ) {
+        let of_frames = self.intake.trouble(now, vitals, input);
+        self.examine_bodies(now, of_frames, self.intake.is_flowing(), &input.camera, recognizer, model);
+    }
+
+    /// A person's trouble, and the labels that cannot be seen of them.
+    pub fn of_person(&self, id: &PersonId) -> (Option<&Trouble>, &[usize]) {
+        self.people.get(id).map_or((None, &[]), |subject| (subject.trouble.as_ref(), &subject.hidden))
+    }
+
+    /// Weighs the evidence at `now`, given the frames' own trouble, and whether the latest was `used`.
+    pub fn examine_bodies(
+        &mut self,
+        now: f64,
+        of_frames: Option<Trouble>,
+        used: bool,
+        camera: &Camera,
+        recognizer: &Recognizer,
+        model: Result<&Model, &Trouble>,
+    ) {
         let elapsed = now - std::mem::replace(&mut self.examined, now);
-        let Self { intake, people, records, .. } = self;
+        let Self { people, records, .. } = self;
         let conditions = recognizer.conditions();
-        let of_frames = intake.trouble(now, vitals, input);
         let of_frames = model.err().cloned().or(of_frames);
         let mut note = |trouble: Trouble| {
             let place = records.binary_search_by_key(&trouble.cause, |record| record.trouble.cause);
@@ -91,9 +110,9 @@ impl Diagnosis {
             people.examine(now, recognizer, model);
         }
         if flowing {
-            people.trouble(now, &conditions, intake.is_flowing()).into_iter().for_each(&mut note);
+            people.trouble(now, &conditions, used).into_iter().for_each(&mut note);
             people.unfollowed(&conditions).into_iter().for_each(&mut note);
-            camera::troubles(&conditions, &input.camera).for_each(&mut note);
+            camera::troubles(&conditions, camera).for_each(&mut note);
         }
         records.iter_mut().for_each(|record| record.latch.expire(now, timing(record.trouble.cause).1));
     }

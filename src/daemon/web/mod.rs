@@ -28,9 +28,10 @@ use serde::Serialize;
 use tokio::sync::Mutex;
 
 use super::status::Status;
+pub(crate) use scene::{Picture, id_text};
 
 /// The page's files: path, type and text.
-const FILES: [(&str, &str, &str); 8] = [
+pub(crate) const FILES: [(&str, &str, &str); 8] = [
     ("/", "text/html; charset=utf-8", include_str!("page/index.html")),
     ("/style.css", "text/css; charset=utf-8", include_str!("page/style.css")),
     ("/icon.svg", "image/svg+xml", include_str!("page/icon.svg")),
@@ -40,7 +41,7 @@ const FILES: [(&str, &str, &str); 8] = [
     ("/stage.js", SCRIPT, include_str!("page/stage.js")),
     ("/timeline.js", SCRIPT, include_str!("page/timeline.js")),
 ];
-const SCRIPT: &str = "text/javascript; charset=utf-8";
+pub(crate) const SCRIPT: &str = "text/javascript; charset=utf-8";
 
 /// After an answer the thread rests so many times as long as that took: it uses a tenth of a core at most.
 const REST: u32 = 9;
@@ -63,8 +64,17 @@ pub(super) fn serve(
     for (path, kind, text) in FILES {
         routes = routes.route(path, get(([(CONTENT_TYPE, kind)], text)));
     }
-    let routes = routes.layer(from_fn_with_state(Arc::from(hosts), guard::check));
-    server::run(listener, routes.with_state(status), stop)
+    run(listener, routes.with_state(status), hosts, stop)
+}
+
+/// Serves any routes, within the limits and behind the guard, until `stop` disconnects.
+pub(crate) fn run(
+    listener: TcpListener,
+    routes: Router,
+    hosts: Vec<String>,
+    stop: Receiver<()>,
+) -> io::Result<()> {
+    server::run(listener, routes.layer(from_fn_with_state(Arc::from(hosts), guard::check)), stop)
 }
 
 /// Answers in order of arrival, each after the rest that the one before has earned.
@@ -104,12 +114,12 @@ async fn health(State(status): State<Arc<Status>>, RawQuery(query): RawQuery) ->
 }
 
 /// What a query gives for one key.
-fn values(query: Option<String>, key: &str) -> Vec<String> {
+pub(crate) fn values(query: Option<String>, key: &str) -> Vec<String> {
     let pairs = form_urlencoded::parse(query.as_deref().unwrap_or_default().as_bytes());
     pairs.filter(|(name, _)| name == key).map(|(_, value)| value.into_owned()).collect()
 }
 
-fn json(value: &impl Serialize) -> Response {
+pub(crate) fn json(value: &impl Serialize) -> Response {
     let body = serde_json::to_vec(value).expect("every key is a string");
     ([(CONTENT_TYPE, "application/json")], body).into_response()
 }

@@ -44,12 +44,24 @@ struct Person {
 
 /// A frame as the recogniser sees it, with x to the right and y up.
 #[derive(Serialize)]
-struct Picture {
+pub(crate) struct Picture {
     layout: String,
     dims: Dims,
     #[serde(flatten)]
     anatomy: Rc<Anatomy>,
     bodies: Vec<Vec<Option<[f32; 2]>>>,
+}
+
+impl Picture {
+    /// `None` if the frame's layout cannot be drawn.
+    pub(crate) fn of(frame: &Frame, camera: &Camera, stretch: Option<f32>) -> Option<Self> {
+        Some(Projection::of(frame, camera)?.draw(frame, stretch))
+    }
+
+    /// The joints that are drawn.
+    pub(crate) fn rig(&self) -> skeleton::Rig {
+        skeleton::Rig { joints: self.anatomy.joints.clone(), dims: Dims::Two }
+    }
 }
 
 #[derive(Serialize)]
@@ -66,7 +78,7 @@ pub(super) fn of(status: &Status, names: &[String]) -> Vec<Scene> {
 }
 
 /// An id as text, since JavaScript would round a number above 2^53.
-pub(super) fn id_text(id: &PersonId) -> String {
+pub(crate) fn id_text(id: &PersonId) -> String {
     match id {
         PersonId::Number(number) => number.to_string(),
         PersonId::Text(text) => text.to_string(),
@@ -78,10 +90,7 @@ fn scene(view: StreamView) -> Scene {
         labels: view.model.as_ref().map(|model| model.labels().clone()),
         thresholds: view.model.as_ref().map(|model| model.thresholds()).unwrap_or_default(),
         people: view.people.iter().map(person).collect(),
-        picture: view
-            .frame
-            .as_ref()
-            .and_then(|frame| Some(Projection::of(frame, &view.camera)?.draw(frame, view.stretch))),
+        picture: view.frame.as_ref().and_then(|frame| Picture::of(frame, &view.camera, view.stretch)),
         name: view.name,
         troubles: view.troubles,
         rate: view.rate,

@@ -2,6 +2,7 @@
 
 mod confusion;
 mod curve;
+pub(super) mod mistakes;
 mod timeline;
 
 use std::fmt::{self, Display, Formatter};
@@ -46,8 +47,9 @@ impl Report<'_> {
     }
 
     fn labels(&self, out: &mut Formatter<'_>) -> fmt::Result {
-        out.write_str("<table class=figures><tr><th>label")?;
+        out.write_str("<table class=figures><thead><tr><th>label")?;
         StreamFigures::HEADINGS.iter().try_for_each(|heading| write!(out, "<th>{heading}"))?;
+        out.write_str("<tbody>")?;
         for (label, figures) in self.streams.by_label() {
             write!(out, "<tr><td>{}", escaped(&label))?;
             figures.cells().iter().try_for_each(|cell| write!(out, "<td>{cell}"))?;
@@ -59,17 +61,20 @@ impl Report<'_> {
 impl Display for Report<'_> {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         let total = self.streams.figures();
+        let tested = match timeline::performances(self.streams) {
+            all if all == total.spans => format!("{all} performances"),
+            distinct => format!("{distinct} performances, tested {} times", total.spans),
+        };
         write!(
             out,
             "<!doctype html><html lang=en><meta charset=utf-8>\
              <meta name=viewport content='width=device-width, initial-scale=1'>\
              <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\
              <title>{title}: gramline evaluation</title><style>{style}</style>\
-             <h1>{title}</h1><p>{conditions}; {spans} performances in {minutes:.1} minutes</p>",
+             <h1>{title}</h1><p>{conditions}; {tested} in {minutes:.1} minutes</p>",
             title = escaped(self.title),
             style = include_str!("style.css"),
             conditions = escaped(self.conditions),
-            spans = total.spans,
             minutes = total.minutes,
         )?;
         self.tiles(out, &total)?;

@@ -2,6 +2,7 @@
 
 mod arrays;
 mod datasets;
+mod edits;
 mod events;
 mod import;
 mod messages;

@@ -1,106 +1,80 @@
-"""Publishes the poses that MediaPipe finds in a webcam or a video file.
+"""Publishes or saves the bodies or the hands that MediaPipe finds in a webcam or in videos.
 
     pip install mediapipe==0.10.21 pyzmq
-    python examples/publish_mediapipe.py            # the first webcam
-    python examples/publish_mediapipe.py walk.mp4
+    python examples/publish_mediapipe.py --preview            # the first webcam
+    python examples/publish_mediapipe.py --hands
+    python examples/publish_mediapipe.py videos --save my-data
 
-That wheel holds its own model. Current ones do not, and need --model: see docs/publishers.md.
+That wheel holds its own models. Current ones do not, and need --model: see docs/publishers.md.
 """
 
-import argparse
-import contextlib
 import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import cv2
 import mediapipe as mp
-import zmq
+import video
 
-# From an RGB picture and its time in seconds to each person's landmarks.
-Detector = Callable[[Any, float], list[Any]]
+# From an RGB picture and its time in seconds to the landmarks of each body or hand.
+Landmarker = Callable[[Any, float], list[Any]]
 
 
-def bundled_detector() -> Detector:
-    """Finds one person, with the model in the wheel."""
+def bundled_landmarker(hands: bool, people: int) -> Landmarker:
+    """With the models in the wheel, which find one body or several hands."""
     if not hasattr(mp, "solutions"):
         sys.exit("this MediaPipe holds no model: give --model, or install mediapipe==0.10.21")
-    pose = mp.solutions.pose.Pose()
+    solution = mp.solutions.hands.Hands(max_num_hands=people) if hands else mp.solutions.pose.Pose()
 
-    def detect(picture: Any, _t: float) -> list[Any]:
-        found = pose.process(picture).pose_landmarks
-        return [found.landmark] if found else []
+    def find(picture: Any, _t: float) -> list[Any]:
+        results = solution.process(picture)
+        found = results.multi_hand_landmarks if hands else [results.pose_landmarks]
+        return [one.landmark for one in found or [] if one]
 
-    return detect
+    return find
 
 
-def file_detector(model: str, people: int) -> Detector:
-    """Finds several people, with a pose_landmarker.task file."""
+def file_landmarker(hands: bool, people: int, model: str) -> Landmarker:
+    """With a pose_landmarker.task or a hand_landmarker.task file."""
     vision = mp.tasks.vision
-    options = vision.PoseLandmarkerOptions(
-        mp.tasks.BaseOptions(model_asset_path=model), vision.RunningMode.VIDEO, num_poses=people
-    )
-    landmarker = vision.PoseLandmarker.create_from_options(options)
+    common = mp.tasks.BaseOptions(model_asset_path=model), vision.RunningMode.VIDEO, people
+    if hands:
+        task = vision.HandLandmarker.create_from_options(vision.HandLandmarkerOptions(*common))
+    else:
+        task = vision.PoseLandmarker.create_from_options(vision.PoseLandmarkerOptions(*common))
 
-    def detect(picture: Any, t: float) -> list[Any]:
-        image = mp.Image(mp.ImageFormat.SRGB, picture)
-        return list(landmarker.detect_for_video(image, round(1000 * t)).pose_landmarks)
+    def find(picture: Any, t: float) -> list[Any]:
+        results = task.detect_for_video(mp.Image(mp.ImageFormat.SRGB, picture), round(1000 * t))
+        return list(results.hand_landmarks if hands else results.pose_landmarks)
+
+    return find
+
+
+def detector(hands: bool, people: int, model: str | None) -> video.Detector:
+    find = file_landmarker(hands, people, model) if model else bundled_landmarker(hands, people)
+
+    def person(landmarks: Any, height: int, width: int) -> video.Person:
+        """In pixels: MediaPipe's own 0 to 1 along both axes would squeeze the body. Its z is a guess."""
+        joints = {"joints": [[round(mark.x * width, 2), round(mark.y * height, 2)] for mark in landmarks]}
+        return joints if hands else {**joints, "confidence": [round(mark.visibility, 3) for mark in landmarks]}
+
+    def detect(picture: Any, t: float) -> list[video.Person]:
+        return [person(one, *picture.shape[:2]) for one in find(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), t)]
 
     return detect
-
-
-def pictures(source: str) -> Iterator[tuple[float, Any]]:
-    """Each picture in RGB, with its time. A file is played no faster than life."""
-    live = source.isdecimal()
-    capture = cv2.VideoCapture(int(source)) if live else cv2.VideoCapture(source)
-    if not capture.isOpened():
-        sys.exit(f"cannot open {'camera' if live else 'the video'} {source}")
-    capture.set(cv2.CAP_PROP_BUFFERSIZE, 1)  # A picture that has queued gives a late label.
-    start, last = time.monotonic(), -1.0
-    while capture.grab():
-        t = time.monotonic() - start if live else capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        whole, picture = capture.retrieve()
-        if whole and t > last + 0.001:
-            time.sleep(max(start + t - time.monotonic(), 0))
-            yield t, cv2.cvtColor(picture, cv2.COLOR_BGR2RGB)
-            last = t
-    if live:
-        sys.exit(f"camera {source} has stopped")
-
-
-def person(landmarks: Any, width: int, height: int) -> dict[str, Any]:
-    """In pixels: MediaPipe's own 0 to 1 along both axes would squeeze the body. Its z is a guess."""
-    return {
-        "joints": [[round(mark.x * width, 2), round(mark.y * height, 2)] for mark in landmarks],
-        "confidence": [round(mark.visibility, 3) for mark in landmarks],
-    }
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Publish MediaPipe's poses for gramline.")
-    parser.add_argument("source", nargs="?", default="0", help="a camera's number, or a video file")
-    parser.add_argument("--to", default="tcp://127.0.0.1:5555", help="the endpoint to publish on")
-    parser.add_argument("--stream", default="cam0", help="the stream's name")
-    parser.add_argument("--model", help="a pose_landmarker.task file")
-    parser.add_argument("--people", type=int, default=1, help="the most people to find; needs --model")
+    parser = video.parser("Publish MediaPipe's bodies or hands for gramline.")
+    parser.add_argument("--hands", action="store_true", help="find hands, and not bodies")
+    parser.add_argument("--model", help="a pose_landmarker.task or hand_landmarker.task file")
+    parser.add_argument("--people", type=int, default=1, help="the most bodies or hands to find")
     args = parser.parse_args()
-    if args.people != 1 and not args.model:
-        parser.error("--people needs --model")
-
-    detect = file_detector(args.model, args.people) if args.model else bundled_detector()
-    with zmq.Context() as context, context.socket(zmq.XPUB) as socket:
-        socket.linger = 1000
-        socket.bind(args.to)
-        print(f"waiting for gramline to connect to {args.to}", file=sys.stderr)
-        socket.recv()  # Unlike PUB, XPUB tells of a subscriber, so a file's first frames are not lost.
-        for t, picture in pictures(args.source):
-            height, width = picture.shape[:2]
-            people = [person(landmarks, width, height) for landmarks in detect(picture, t)]
-            socket.send_string(args.stream, zmq.SNDMORE)
-            socket.send_json({"t": t, "layout": "mediapipe-pose", "people": people})
+    if args.people != 1 and not (args.model or args.hands):
+        parser.error("--people needs --model or --hands")
+    layout = "mediapipe-hand" if args.hands else "mediapipe-pose"
+    video.run(layout, lambda: detector(args.hands, args.people, args.model), args)
 
 
 if __name__ == "__main__":
-    with contextlib.suppress(KeyboardInterrupt):
-        main()
+    main()

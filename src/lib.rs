@@ -44,11 +44,6 @@
 
 #![forbid(unsafe_code)]
 
-#[cfg(not(unix))]
-compile_error!(
-    "gramline needs Unix sockets. On Windows, build it in WSL; publishers can stay outside, over TCP."
-);
-
 pub mod builtin;
 pub mod formats;
 pub mod geometry;

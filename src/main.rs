@@ -4,5 +4,5 @@
 compile_error!("gramline must unwind: after a panic it still ends its labels and tells the drone to hover");
 
 fn main() -> std::process::ExitCode {
-    gramline::cli::main()
+    gramline::cli::main(std::env::args_os()).into()
 }

@@ -13,7 +13,7 @@ mod sets;
 
 use std::path::PathBuf;
 
-use clap::{Parser, ValueEnum};
+use clap::Parser;
 use gramline::recognizer::{Method, Part, Settings};
 use itertools::Itertools;
 
@@ -31,7 +31,7 @@ struct Args {
     #[arg(long, value_delimiter = ',')]
     rows: Vec<String>,
     /// Also leave out each part in turn, or only those named
-    #[arg(long, value_delimiter = ',', num_args = 0..)]
+    #[arg(long, value_delimiter = ',', num_args = 0.., value_parser = parse_part)]
     ablate: Option<Vec<Part>>,
     #[arg(long, default_value = "auto")]
     method: Method,
@@ -43,9 +43,14 @@ struct Args {
     labels: bool,
 }
 
+fn parse_part(name: &str) -> Result<Part, String> {
+    let named = Part::ALL.into_iter().find(|part| format!("{part:?}").eq_ignore_ascii_case(name));
+    named.ok_or_else(|| format!("the parts are {:?}", Part::ALL))
+}
+
 fn main() -> anyhow::Result<()> {
     let args = Args::parse();
-    let parts = args.ablate.map(|parts| if parts.is_empty() { Part::value_variants().into() } else { parts });
+    let parts = args.ablate.map(|parts| if parts.is_empty() { Part::ALL.into() } else { parts });
     let chosen = |name: &str| args.rows.is_empty() || args.rows.iter().any(|row| name.contains(row));
     for (name, protocol) in PROTOCOLS.iter().filter(|(name, _)| chosen(name)) {
         let mut sets = Sets::new(args.data.clone(), args.people);

@@ -1,6 +1,7 @@
 //! The built-in models, which are learned from the signaller alone, and opening a model by its name.
 
 mod corpus;
+mod recipe;
 
 use std::io;
 use std::path::Path;
@@ -10,7 +11,7 @@ use itertools::Itertools;
 
 use crate::formats::{ModelError, ModelFault, load_model, model_from_bytes};
 use crate::recognizer::Model;
-use crate::training::{Corpus, Settings, TrainError, train};
+use crate::training::{Corpus, TrainError, train};
 
 /// What the name of every built-in model begins with.
 const PREFIX: &str = "builtin:";
@@ -20,16 +21,19 @@ const PREFIX: &str = "builtin:";
 pub enum Builtin {
     /// `builtin:uav`: the eleven marshalling signals.
     Uav,
+    /// `builtin:falls`: the one label `fall`.
+    Falls,
 }
 
 impl Builtin {
     /// Every built-in model.
-    pub const ALL: [Self; 1] = [Self::Uav];
+    pub const ALL: [Self; 2] = [Self::Uav, Self::Falls];
 
     /// Its name, without `builtin:`.
     pub fn name(self) -> &'static str {
         match self {
             Self::Uav => "uav",
+            Self::Falls => "falls",
         }
     }
 
@@ -38,6 +42,7 @@ impl Builtin {
         static MODELS: [OnceLock<Arc<Model>>; Builtin::ALL.len()] = [const { OnceLock::new() }; _];
         let bytes: &[u8] = match self {
             Self::Uav => include_bytes!("uav.model"),
+            Self::Falls => include_bytes!("falls.model"),
         };
         let read = || Arc::new(model_from_bytes(bytes).expect("the built-in models are tested"));
         MODELS[self as usize].get_or_init(read).clone()
@@ -47,12 +52,17 @@ impl Builtin {
     pub fn corpus(self) -> Corpus {
         match self {
             Self::Uav => corpus::signals(),
+            Self::Falls => corpus::falls(),
         }
     }
 
     /// Learns the stored model anew.
     pub fn train(self) -> Result<Model, TrainError> {
-        Ok(train(&self.corpus(), &Settings::default(), &())?.model)
+        let settings = match self {
+            Self::Uav => recipe::signals(),
+            Self::Falls => recipe::falls(),
+        };
+        Ok(train(&self.corpus(), &settings, &())?.model)
     }
 }
 

@@ -6,6 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::ensure;
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
 use itertools::Itertools;
 use serde::Serialize;
 
@@ -248,4 +250,18 @@ fn print_streams(heading: &Heading, results: &StreamResults, json: bool) -> anyh
     let out = &mut io::stdout().lock();
     writeln!(out, "{heading}, {:.1} minutes\n", figures.total.minutes)?;
     Ok(table(out, &rows, 1..12)?)
+}
+
+impl ValueEnum for Unit {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Subject, Self::Recording, Self::Clip]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name()).help(match self {
+            Self::Subject => "A performer",
+            Self::Recording => "A file",
+            Self::Clip => "A row of labels.csv",
+        }))
+    }
 }

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::bail;
+use clap::ValueEnum;
+use clap::builder::PossibleValue;
 use itertools::Itertools;
 
 use crate::formats::{Import, Published, WriteError};
@@ -48,4 +50,18 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         import.rows.iter().unique_by(|row| &row.subject).count(),
     );
     Ok(())
+}
+
+impl ValueEnum for Published {
+    fn value_variants<'a>() -> &'a [Self] {
+        &[Self::Utkinect, Self::MsrAction3d, Self::UavGesture]
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(match self {
+            Self::Utkinect => PossibleValue::new("utkinect").help("UTKinect-Action3D (Xia, Chen and Aggarwal 2012): joints_s01_e01.txt, ..., and actionLabel.txt"),
+            Self::MsrAction3d => PossibleValue::new("msr-action3d").help("MSR Action3D (Li, Zhang and Liu 2010), in real-world coordinates: a01_s01_e01_skeleton3D.txt, ..."),
+            Self::UavGesture => PossibleValue::new("uav-gesture").help("UAV-Gesture (Perera, Law and Chahl 2018): the folder joint_positions, with a .mat file for each clip"),
+        })
+    }
 }

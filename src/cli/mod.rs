@@ -7,6 +7,7 @@ mod eval;
 mod import;
 mod inspect;
 mod method;
+mod options;
 mod pilot;
 mod reading;
 mod record;
@@ -19,9 +20,9 @@ mod teach;
 mod terminal;
 mod train;
 
+use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 use std::sync::Arc;
 
 use clap::{CommandFactory, Parser, Subcommand};
@@ -112,16 +113,16 @@ fn model_or_built_in(name: Option<&Path>) -> anyhow::Result<Arc<Model>> {
     Ok(name.map(open_model).transpose()?.unwrap_or_else(builtin_model))
 }
 
-/// Runs the command that the arguments name.
-pub fn main() -> ExitCode {
-    let Cli { command } = Cli::parse();
+/// Runs the command that the arguments name, and gives its exit code. The first is the program's name.
+pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
+    let Cli { command } = Cli::parse_from(arguments);
     start_logging();
     match dispatch(command) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) if error.chain().any(is_closed_pipe) => ExitCode::SUCCESS,
+        Ok(()) => 0,
+        Err(error) if error.chain().any(is_closed_pipe) => 0,
         Err(error) => {
             let _ = writeln!(io::stderr(), "error: {error:#}");
-            ExitCode::from(if error.chain().any(is_wrong_call) { 2 } else { 1 })
+            if error.chain().any(is_wrong_call) { 2 } else { 1 }
         }
     }
 }

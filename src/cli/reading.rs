@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use itertools::Itertools;
 
 use super::camera::CameraFlags;
+use super::options::OptionFlags;
 use super::{settings_or_defaults, usage};
 use crate::daemon::{InputSettings, Settings};
 use crate::formats::{Decoder, ReadOptions};
@@ -20,14 +21,14 @@ pub(super) struct FormatFlags {
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     #[command(flatten)]
-    options: ReadOptions,
+    flags: OptionFlags,
 }
 
 impl FormatFlags {
     /// The file that `--config` names, or the defaults. It has at least one input.
     pub(super) fn configuration(&self) -> anyhow::Result<Settings> {
         let mut configuration = settings_or_defaults(self.config.as_deref())?;
-        configuration.choose_reading(&self.options);
+        configuration.choose_reading(&self.flags.options());
         Ok(configuration)
     }
 
@@ -43,13 +44,13 @@ impl FormatFlags {
         let configuration = self.configuration()?;
         let mut reading = self.for_input(&configuration, &only_input(&configuration).unwrap_or_default())?;
         // The configured unit is the publisher's. What `record` and `teach` save of it is in seconds.
-        reading.options.time_unit = self.options.time_unit;
+        reading.options.time_unit = self.flags.options().time_unit;
         Ok(reading)
     }
 
     fn for_input(&self, configuration: &Settings, input: &InputSettings) -> anyhow::Result<Reading> {
         let (options, camera) = configuration.reading(input);
-        let options = self.options.clone().or(options);
+        let options = self.flags.options().or(options);
         Decoder::new(&options).map_err(usage)?;
         Ok(Reading { options, camera })
     }

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use super::camera::CameraFlags;
+use super::options::OptionFlags;
 use super::stop::Stop;
 use super::usage;
 use crate::daemon::{Config, Daemon, Error};
-use crate::formats::ReadOptions;
 use crate::transport::Origin;
 
 #[derive(clap::Args)]
@@ -60,7 +60,7 @@ pub struct Args {
     #[arg(long, value_name = "COUNT")]
     threads: Option<usize>,
     #[command(flatten, next_help_heading = "Reading frames")]
-    reading: ReadOptions,
+    reading: OptionFlags,
     #[command(flatten)]
     camera: CameraFlags,
 }
@@ -87,7 +87,7 @@ impl Args {
         settings.choose_outputs(self.output);
         settings.allow_origins(&self.allow_origin);
         settings.choose_topics(&self.topic);
-        settings.choose_reading(&self.reading);
+        settings.choose_reading(&self.reading.options());
         for camera in settings.cameras() {
             *camera = self.camera.over(camera.clone())?;
         }

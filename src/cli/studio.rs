@@ -104,7 +104,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         input_options: live.options,
         stream: args.stream,
         opens_live: args.input.is_some(),
-        explain: super::train::explain,
     };
     let stop = Stop::on_signal()?.channel().clone();
     let studio = Studio::start(config, &stop).map_err(advise)?;

@@ -8,7 +8,7 @@ use super::reading::ReadingFlags;
 use super::terminal::{Bar, count};
 use crate::formats::{Dataset, FileKind};
 use crate::teaching::{Retrained, Setup, check_destination, train_and_save};
-use crate::training::{Corpus, Finding, Reading};
+use crate::training::{Finding, Reading};
 
 /// The most unmarked performances that are named.
 const MOST_LISTED: usize = 20;
@@ -65,12 +65,12 @@ pub(super) fn report(
     let (unmarked, others): (Vec<_>, Vec<_>) =
         findings.iter().partition(|it| matches!(it, Finding::Unmarked { .. }));
     for finding in others.iter().chain(unmarked.iter().take(MOST_LISTED)) {
-        log::warn!("{}", explain(finding, corpus, recordings));
+        log::warn!("{}", finding.explain(corpus, recordings));
     }
     if unmarked.len() > MOST_LISTED {
         unmarked[MOST_LISTED..]
             .iter()
-            .for_each(|finding| log::debug!("{}", explain(finding, corpus, recordings)));
+            .for_each(|finding| log::debug!("{}", finding.explain(corpus, recordings)));
         log::warn!("{} performances in all seem to be unmarked; RUST_LOG=debug lists them", unmarked.len());
     }
     log::info!(
@@ -83,29 +83,4 @@ pub(super) fn report(
         model.rig().dims.count(),
         began.elapsed().as_secs_f64(),
     );
-}
-
-pub(super) fn explain(finding: &Finding, corpus: &Corpus, recordings: &[String]) -> String {
-    let labels = &corpus.labels;
-    match *finding {
-        Finding::Outlier { take, like } => {
-            let take = &corpus.takes[take];
-            let like = like.map(|other| format!(", and more like {:?}", labels[other])).unwrap_or_default();
-            format!("{} is unlike the other takes of {:?}{like}", take.name, labels[take.label])
-        }
-        Finding::Confusable { labels: (one, other), share } => format!(
-            "{:?} and {:?} are hard to tell apart: {:.0}% of their takes were taken for the other",
-            labels[one],
-            labels[other],
-            100.0 * share
-        ),
-        Finding::Unmarked { span, label } => format!(
-            "{} from {:.1} to {:.1} s looks like {:?} and is not marked: it was not taught as background",
-            recordings[span.recording], span.start, span.end, labels[label]
-        ),
-        Finding::Weak { takes, hits, false_events } => format!(
-            "this model will not work: of {takes} held-out takes it found {hits}, with {}. Check the labels, or teach more takes",
-            count(false_events, "false event")
-        ),
-    }
 }

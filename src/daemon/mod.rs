@@ -50,6 +50,7 @@ pub use config::{Config, ConfigError};
 pub use error::Error;
 pub use lifecycle::Daemon;
 use lifecycle::Shared;
+pub(crate) use settings::FLAGS;
 pub use settings::{EventType, InputSettings, Limits, OutputSettings, Settings};
 pub use web::guest::serve_page;
 

@@ -6,9 +6,12 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::ConfigError;
-use crate::formats::{RawFormat, ReadOptions};
+use crate::formats::{RawFormat, ReadOptions, Spelling};
 use crate::skeleton::{Camera, LayoutSpec, TimeUnit};
 use crate::transport::{Origin, without_passwords};
+
+/// The program's errors name an option as its flag.
+pub(crate) const FLAGS: Spelling = Spelling(|field| format!("--{}", field.replace('_', "-")));
 
 /// The keys of a configuration file. `config/gramline.toml` explains each.
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -160,6 +163,7 @@ impl Settings {
             raw: input.raw.or(self.raw),
             time_unit: input.time_unit.or(self.time_unit),
             layouts: self.layouts.clone(),
+            spelling: FLAGS,
         };
         (options, input.camera.as_ref().unwrap_or(&self.camera).clone())
     }

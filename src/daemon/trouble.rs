@@ -82,6 +82,7 @@ causes! {
     Tilted: "tilted", Fault, "Nobody is upright";
     JointsMissing: "joints_missing", Fault, "Joints are missing";
     SomeJointsMissing: "some_joints_missing", Warning, "Joints are missing";
+    Slow: "slow", Warning, "The frame rate is low";
     SomeRefused: "some_refused", Warning, "Many frames are refused";
     LowConfidence: "low_confidence", Warning, "No joint is believed";
     Unsteady: "unsteady", Warning, "No body can be followed";

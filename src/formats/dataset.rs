@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -58,12 +59,14 @@ impl Row {
 }
 
 /// A recording that a data set names.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Source {
     /// As it is first written in `labels.csv`.
     pub name: String,
     /// Where it is.
     pub path: PathBuf,
+    /// Its frames, if it is in memory and not in a file.
+    pub frames: Option<Arc<Vec<Frame>>>,
 }
 
 /// The contents of a `labels.csv`.
@@ -107,6 +110,24 @@ impl Dataset {
         labels::read(bytes, file).map(|(dataset, _)| dataset).map_err(|fault| fault.in_file(file))
     }
 
+    /// Clips in memory, each with its label and its subject.
+    pub fn of_clips(clips: impl IntoIterator<Item = (Vec<Frame>, String, Option<String>)>) -> Self {
+        let entry = |(recording, (frames, label, subject))| {
+            let source = Source {
+                name: format!("clip {recording}"),
+                path: PathBuf::new(),
+                frames: Some(Arc::new(frames)),
+            };
+            let line = recording as u64 + 1;
+            (
+                source,
+                Row { line, recording, subject, person: None, label: Some(label), start: None, end: None },
+            )
+        };
+        let (recordings, rows) = clips.into_iter().enumerate().map(entry).unzip();
+        Self { file: "the clips".into(), recordings, rows }
+    }
+
     /// Whether a path names a data set, and not a recording.
     pub fn is_at(path: &Path) -> bool {
         if path.is_dir() {
@@ -128,14 +149,16 @@ impl Dataset {
         options: &ReadOptions,
         each: impl Fn(usize, Vec<Frame>) -> T + Sync,
     ) -> Result<Vec<T>, ReadError> {
-        if let Some(row) = self.rows.iter().find(|row| !self.recordings[row.recording].path.exists()) {
+        let is_absent = |source: &Source| source.frames.is_none() && !source.path.exists();
+        if let Some(row) = self.rows.iter().find(|row| is_absent(&self.recordings[row.recording])) {
             let path = self.recordings[row.recording].path.display();
             return Err(Fault::fatal(format!("the recording {path} does not exist"))
                 .at(row.line)
                 .in_file(&self.file));
         }
         let load = |(index, source): (usize, &Source)| {
-            let frames = read_frames(&source.path, options)?;
+            let frames =
+                source.frames.as_deref().cloned().map_or_else(|| read_frames(&source.path, options), Ok)?;
             Ok((frames.last().map(|frame| frame.t), each(index, frames)))
         };
         // Collected in two steps, so that the fault reported is the first and not the fastest.

@@ -17,7 +17,7 @@ use super::error::{Fault, quoted};
 use super::lines::{Lines, text};
 use super::names::{PathFinder, folded, normalised};
 use super::times::clock_time;
-use super::write::folder;
+use super::write::{folder, lock_folder};
 use super::{
     BACKGROUND, Dataset, ReadError, Row, Source, WriteError, label_folders, limits, write_atomically,
 };
@@ -181,7 +181,7 @@ impl RowReader {
             .by_path
             .entry(fs::canonicalize(&path).unwrap_or_else(|_| path.clone()))
             .or_insert_with(|| {
-                self.recordings.push(Source { name: name.to_owned(), path });
+                self.recordings.push(Source { name: name.to_owned(), path, frames: None });
                 self.recordings.len() - 1
             });
         self.by_name.insert(name.to_owned(), index);
@@ -287,8 +287,8 @@ fn rewrite<T, E: From<WriteError>>(
     change: impl FnOnce(&Path, &mut Vec<u8>) -> Result<T, E>,
 ) -> Result<T, E> {
     fs::create_dir_all(folder).map_err(|cause| WriteError::Io { path: folder.to_owned(), cause })?;
-    // Held to the end, so that two writers do not lose each other's rows. Not every system has such locks.
-    let _lock = File::open(folder).and_then(|folder| folder.lock().map(|()| folder));
+    // Held to the end, so that two writers do not lose each other's rows.
+    let _lock = lock_folder(folder);
     let file = labels_in(folder);
     let listed =
         if file.exists() { Vec::new() } else { label_folders::rows(folder).map_err(WriteError::from)? };

@@ -48,8 +48,8 @@ pub use labels::{NewRow, append_rows};
 pub use message::{DecodeError, Decoder, Encoding, Message, encode_frame};
 pub use model_file::{ModelError, ModelFault, load_model, model_from_bytes, model_to_bytes, save_model};
 pub use names::{folded, normalised};
-pub use options::{OptionsError, RawFormat, ReadOptions};
-pub use recording::{Recording, RecordingWriter, read_frames, write_table};
+pub use options::{OptionsError, RawFormat, ReadOptions, Spelling};
+pub use recording::{ArrayReader, Recording, RecordingWriter, read_frames, write_table};
 pub use splits::read_splits;
 // Only the program needs these.
 pub(crate) use {
@@ -59,7 +59,7 @@ pub(crate) use {
     import::{Import, Published},
     label_folders::recordings_in,
     range::within,
-    write::{folder, write_new},
+    write::{folder, lock_folder, write_new},
 };
 #[doc(hidden)]
 pub use {

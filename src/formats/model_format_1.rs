@@ -6,7 +6,7 @@
 use std::iter::repeat_n;
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use serde::Deserialize;
 
 use crate::geometry::fixed_rank::{self, Alignment, Trajectory};
@@ -38,6 +38,13 @@ use crate::skeleton::{Dims, MAX_JOINTS, Rig};
 
 /// Log-odds that stand for certainty.
 const CERTAIN: f32 = 30.0;
+/// The level and the typical peak of a paper's model. It started at a confidence of a half, which was not smoothed.
+const PAPER_EVIDENCE: (f32, f32) = (0.45, 0.75);
+/// The log-odds that a class loses for each unit by which another is nearer.
+const BEHIND: f32 = 20.0;
+/// For each paper: the activity that a unit of its measure of motion comes to, and the release that is like its hysteresis.
+const HANKEL: (f32, Release) = (0.3, Release { share: 0.3, patience: 0.4 });
+const TRAJECTORY: (f32, Release) = (0.8, Release { share: 0.2, patience: 0.5 });
 /// The most weights that a paper's live classifier may come to.
 const MOST_WEIGHTS: usize = 1 << 26;
 
@@ -195,30 +202,39 @@ impl Auto {
             bank: Bank::new(segments.trajectories),
             similarity: Similarity::Laplacian(segments.scale),
         })));
-        let class = |AutoClass { gate, duration, sustained, gathering, gain, lead, needs }| {
+        let AutoCalibration { confidences, level } = calibration;
+        // The level was at most 0.8 of the typical peak, and about 0.76 of its square.
+        let peak = (level / 0.76).sqrt().max(level / 0.8);
+        let (inputs, mut centres) = (centres.inputs().max(1), centres);
+        for (row, bias, class) in izip!(centres.weights.chunks_mut(inputs), &mut centres.bias, &classes) {
+            row.iter_mut().chain([bias]).for_each(|weight| *weight *= class.gain);
+        }
+        let class = |AutoClass { gate, duration, sustained, gathering, lead, needs, .. }| {
             let lasting = if gate.activity == 0.0 { Kind::Held } else { Kind::Repeated };
             let (kind, share, patience) =
                 if sustained { (lasting, 0.28, 0.25) } else { (Kind::Single, 0.65, 0.1) };
             Class {
                 kind,
                 gate,
-                gain,
-                duration,
+                level,
+                peak,
+                ends_at_rest: false,
+                least_rate: 0.0,
+                wait: 0.0,
+                refractory: kind.refractory(duration),
                 smoothing: gathering as f64 / rate,
                 release: Release { share, patience },
                 lead,
                 needs,
             }
         };
-        let AutoCalibration { confidences, level } = calibration;
         let live = match classes.is_empty() {
             true => LiveModel::none(),
             false => LiveModel {
                 features: Features(groups),
                 scorer: Scorer(vec![Network { first: 0, layers: vec![centres], logistic: false }]),
                 classes: classes.into_iter().map(class).collect(),
-                // The level was at most 0.8 of the typical peak, and about 0.76 of its square.
-                calibration: Calibration { confidences, level, peak: (level / 0.76).sqrt().max(level / 0.8) },
+                calibration: Calibration { confidences },
             },
         };
 
@@ -259,10 +275,14 @@ fn of_paper(
     let class = |activity: f32| Class {
         kind: Kind::Single,
         gate: Gate { activity, ..Gate::open() },
-        gain: 1.0,
-        duration: window,
+        level: PAPER_EVIDENCE.0,
+        peak: PAPER_EVIDENCE.1,
+        refractory: Kind::Single.refractory(window),
         smoothing: 0.25,
         release,
+        ends_at_rest: false,
+        least_rate: 0.0,
+        wait: 0.0,
         lead: window / 2.0,
         needs: joints.to_vec(),
     };
@@ -272,8 +292,6 @@ fn of_paper(
         classes: activities.into_iter().map(class).collect(),
         calibration: Calibration {
             confidences: (0..=5u8).map(|step| (FULL_EVIDENCE * f32::from(step) / 5.0).min(0.99)).collect(),
-            level: 0.45,
-            peak: 0.75,
         },
     }
 }
@@ -344,7 +362,7 @@ impl HankelModel {
         for (class, limits) in gate.classes.iter().enumerate() {
             let mut row = vec![0.0; 2 * classes];
             if let Some(Limits { softness, .. }) = limits {
-                (row[class], row[classes + class]) = (softness.recip(), -20.0);
+                (row[class], row[classes + class]) = (softness.recip(), -BEHIND);
             }
             log_odds.push(row, limits.map_or(-CERTAIN, |limits| -limits.fit / limits.softness));
         }
@@ -354,8 +372,8 @@ impl HankelModel {
         let features = vec![Group::Divergences(Divergences::new(0..hankel.width, live_means, window).into())];
         // Motion was a spread over the whole window, in units of the longest chain of bones.
         let activities =
-            gate.classes.iter().map(|limits| limits.map_or(0.0, |limits| 0.3 * REACH * limits.motion));
-        let (seconds, release) = (window as f64 / rate, Release { share: 0.3, patience: 0.4 });
+            gate.classes.iter().map(|limits| limits.map_or(0.0, |limits| HANKEL.0 * REACH * limits.motion));
+        let (seconds, release) = (window as f64 / rate, HANKEL.1);
         let needs = joints.iter().copied().chain(root).collect_vec();
         let live = of_paper(features, log_odds, activities.collect(), &needs, seconds, release);
 
@@ -489,9 +507,8 @@ impl TrajectoryModel {
         ];
 
         let log_odds = least_margins(svm.as_ref(), &self.gate, slots)?;
-        let activities = least_motion.iter().map(|motion| 0.8 * motion).collect();
-        let release = Release { share: 0.2, patience: 0.5 };
-        let live = of_paper(features, log_odds, activities, joints, window as f64 / rate, release);
+        let activities = least_motion.iter().map(|motion| TRAJECTORY.0 * motion).collect();
+        let live = of_paper(features, log_odds, activities, joints, window as f64 / rate, TRAJECTORY.1);
         let embedding = of_joints(skeleton, joints, rig.dims, false, rate);
         Ok((settings, embedding, live, ClipClassifier::Trajectory(clips)))
     }

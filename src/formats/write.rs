@@ -50,3 +50,15 @@ fn stage(path: &Path, bytes: &[u8]) -> io::Result<NamedTempFile> {
 pub(crate) fn folder(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
+
+/// Waits for the lock on a folder, and holds it until the result is dropped. Not every file system has locks.
+///
+/// `append_rows` takes it, and so must not be called meanwhile.
+pub(crate) fn lock_folder(folder: &Path) -> Option<File> {
+    // Windows cannot lock a folder itself.
+    let file = match cfg!(windows) {
+        true => File::options().read(true).append(true).create(true).open(folder.join(".gramline.lock")),
+        false => File::open(folder),
+    };
+    file.and_then(|file| file.lock().map(|()| file)).ok()
+}

@@ -1,4 +1,4 @@
-//! What evidence is worth, and how much of it starts a label.
+//! What evidence is worth.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,29 +6,15 @@ use serde::{Deserialize, Serialize};
 pub(crate) const FULL_EVIDENCE: f32 = 1.25;
 /// The evidence of a flawless performance. No threshold may ask for more.
 const FLAWLESS: f32 = 1.0;
-/// Each step of strictness under 0 multiplies the level by this.
-const LENIENCE: f32 = 0.75;
 
 /// Measured on held-out takes.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Calibration {
     /// The confidence at evenly spaced evidence from 0 to [`FULL_EVIDENCE`], rising.
     pub confidences: Vec<f32>,
-    /// The evidence at which labels start at strictness 0.
-    pub level: f32,
-    /// The evidence at the peak of a typical performance.
-    pub peak: f32,
 }
 
 impl Calibration {
-    /// The level at a strictness.
-    pub fn level(&self, strictness: f32) -> f32 {
-        match strictness < 0.0 {
-            true => self.level * LENIENCE.powf(-strictness),
-            false => self.peak - (self.peak - self.level) * (-strictness).exp2(),
-        }
-    }
-
     pub fn confidence(&self, evidence: f32) -> f32 {
         let last = self.confidences.len() - 1;
         let place = (evidence / FULL_EVIDENCE).clamp(0.0, 1.0) * last as f32;
@@ -54,7 +40,5 @@ impl Calibration {
     pub fn is_sound(&self) -> bool {
         (2..=1024).contains(&self.confidences.len())
             && self.confidences.iter().all(|confidence| (0.0..=1.0).contains(confidence))
-            && (1e-3..=self.peak).contains(&self.level)
-            && self.peak <= FULL_EVIDENCE
     }
 }

@@ -1,7 +1,7 @@
 //! From evidence to one start and one end a performance, with hysteresis.
 
 /// A label does not start while another has over this share of its evidence.
-const DOUBT: f32 = 0.6;
+const DOUBT: f32 = 0.8;
 /// Absorbs the rounding of times.
 const SLACK: f64 = 1e-6;
 
@@ -15,6 +15,8 @@ pub(crate) struct Rule {
     pub patience: f64,
     /// It does not start again so soon after it started.
     pub refractory: f64,
+    /// Nor so soon after another label was at its level.
+    pub wait: f64,
     /// Whether another label's start ends it even while it is over its own level.
     pub yields: bool,
 }
@@ -32,13 +34,16 @@ pub(crate) struct Decider {
     rules: Vec<Rule>,
     /// When each label last started.
     started: Vec<f64>,
+    /// When each was last at its level.
+    reached: Vec<f64>,
     /// The label being performed, and when it was last supported.
     active: Option<(usize, f64)>,
 }
 
 impl Decider {
     pub fn new(rules: Vec<Rule>) -> Self {
-        Self { started: vec![f64::NEG_INFINITY; rules.len()], rules, active: None }
+        let never = vec![f64::NEG_INFINITY; rules.len()];
+        Self { started: never.clone(), reached: never, rules, active: None }
     }
 
     pub fn active(&self) -> Option<usize> {
@@ -48,15 +53,24 @@ impl Decider {
     /// Forgets everything, and gives the label that was active.
     pub fn clear(&mut self) -> Option<usize> {
         self.started.fill(f64::NEG_INFINITY);
+        self.reached.fill(f64::NEG_INFINITY);
         self.active.take().map(|(label, _)| label)
     }
 
     pub fn decide(&mut self, t: f64, evidence: &[f32]) -> Change {
         let mut change = Change::default();
+        for (reached, rule, &own) in itertools::izip!(&mut self.reached, &self.rules, evidence) {
+            *reached = if own >= rule.level { t } else { *reached };
+        }
         let ready = (0..evidence.len()).find(|&label| {
-            let (own, Rule { level, refractory, .. }) = (evidence[label], self.rules[label]);
+            let (own, Rule { level, refractory, wait, .. }) = (evidence[label], self.rules[label]);
             own >= level
                 && t - self.started[label] >= refractory - SLACK
+                && self
+                    .reached
+                    .iter()
+                    .enumerate()
+                    .all(|(other, reached)| other == label || t - reached >= wait - SLACK)
                 && evidence.iter().filter(|&&other| other > DOUBT * own).count() == 1
         });
         if let Some((label, supported)) = &mut self.active {
@@ -86,7 +100,8 @@ mod tests {
 
     use super::*;
 
-    const RULE: Rule = Rule { level: 0.5, release: 0.25, patience: 0.2, refractory: 0.0, yields: false };
+    const RULE: Rule =
+        Rule { level: 0.5, release: 0.25, patience: 0.2, refractory: 0.0, wait: 0.0, yields: false };
 
     /// The changes at ten decisions a second.
     fn changes<const N: usize>(rule: Rule, evidence: &[[f32; N]]) -> Vec<Change> {
@@ -107,7 +122,13 @@ mod tests {
 
     #[test]
     fn a_doubt_between_two_labels_gives_neither() {
-        assert_eq!(starts(&changes(RULE, &[[0.7, 0.6], [0.6, 0.45], [0.3, 0.8]])), [(2, 1)]);
+        assert_eq!(starts(&changes(RULE, &[[0.7, 0.6], [0.6, 0.5], [0.3, 0.8]])), [(2, 1)]);
+    }
+
+    #[test]
+    fn a_label_that_waits_does_not_start_on_the_heels_of_another() {
+        let evidence = [[0.9, 0.0], [0.1, 0.9], [0.1, 0.9], [0.1, 0.9], [0.1, 0.9]];
+        assert_eq!(starts(&changes(Rule { wait: 0.4, ..RULE }, &evidence)), [(0, 0), (4, 1)]);
     }
 
     #[test]

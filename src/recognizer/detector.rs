@@ -11,12 +11,15 @@ use super::normalise::Normaliser;
 use super::projection::ticks;
 use super::repetition::Counter;
 use super::smooth::Smoother;
+use super::stillness::Stillness;
 use crate::skeleton::{Point, Resampler, Tick};
 
 /// A score of this share of the usual level, for one pose, is a sign of its label.
 const SIGN: f32 = 0.4;
 /// After so many seconds without a decision, earlier scores say nothing of the present.
 const STALE: f64 = 1.0;
+/// The weight of the newest step in the mean time between frames.
+const PERIOD_SHARE: f64 = 0.35;
 
 /// How much work a frame gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,6 +56,7 @@ struct Stages {
     evidence: Vec<f32>,
     decider: Decider,
     counter: Counter,
+    stillness: Stillness,
     scores: Vec<Score>,
     scored: bool,
     seen: Vec<bool>,
@@ -61,6 +65,9 @@ struct Stages {
     undecided: usize,
     /// The onset of the active label.
     since: f64,
+    /// The time of the last frame, and the running mean of the seconds between frames.
+    last: Option<f64>,
+    period: f64,
 }
 
 impl Detector {
@@ -78,12 +85,15 @@ impl Detector {
             evidence: vec![0.0; live.classes.len()],
             decider: Decider::new(model.rules()),
             counter: Counter::new(embedding),
+            stillness: Stillness::new(rig.joints.len(), embedding.rate),
             scores: vec![Score::default(); live.classes.len()],
             scored: false,
             seen: vec![true; rig.joints.len()],
             poses: 0,
             undecided: 0,
             since: 0.0,
+            last: None,
+            period: 0.0,
             model: model.clone(),
         };
         Self { resampler: Resampler::new(embedding.rate), stages }
@@ -92,6 +102,8 @@ impl Detector {
     /// Takes the pose at time `t`, which rises strictly. Events happen at `t`.
     pub fn push(&mut self, t: f64, pose: &[Option<Point>], pace: Pace, emit: &mut dyn FnMut(EventKind)) {
         let stages = &mut self.stages;
+        let step = stages.last.replace(t).map_or(0.0, |last| (t - last).min(STALE));
+        stages.period += (step - stages.period) * PERIOD_SHARE;
         self.resampler.push(t, pose, &mut |tick| match tick {
             Tick::Break => {
                 stages.seen.fill(false);
@@ -127,9 +139,8 @@ impl Detector {
     /// The labels of which there is some sign, though it may be far too weak to start them.
     pub fn suspected(&self) -> impl Iterator<Item = &Arc<str>> {
         let Stages { model, smoothers, scored, .. } = &self.stages;
-        let sign = SIGN * model.learned().live.calibration.level;
-        let signs = model.labels().iter().zip(smoothers).filter(move |own| *scored && own.1.latest() >= sign);
-        signs.map(|(label, _)| label)
+        let each = itertools::izip!(model.labels().iter(), &model.learned().live.classes, smoothers);
+        each.filter(move |(_, class, own)| *scored && own.latest() >= SIGN * class.level).map(|own| own.0)
     }
 
     /// The joints that a label needs and that are out of view. It cannot start while there is one.
@@ -137,6 +148,13 @@ impl Detector {
         let Learned { rig, live, .. } = self.stages.model.learned();
         let needs = live.classes.get(label).into_iter().flat_map(|class| &class.needs);
         needs.filter(|&&joint| !self.stages.seen[joint]).map(|&joint| rig.joints[joint].as_str())
+    }
+
+    /// The labels for which the frames are too far apart, each with the frames a second that it needs.
+    pub fn too_slow(&self) -> impl Iterator<Item = (&Arc<str>, f64)> {
+        let Stages { model, period, .. } = &self.stages;
+        let rates = model.learned().live.classes.iter().map(|class| class.least_rate);
+        model.labels().iter().zip(rates).filter(move |(_, rate)| rate * period > 1.0)
     }
 
     /// The scores of the last decision, or why there was none.
@@ -157,6 +175,7 @@ impl Stages {
         self.seen.iter_mut().zip(pose).for_each(|(seen, joint)| *seen = joint.is_some());
         if let Some(pose) = self.normaliser.normalise(&embedding.skeleton, pose) {
             self.stream.push(embedding, pose);
+            self.stillness.push(pose);
             self.counter.push(&self.stream.history().state()[..embedding.posture]);
             self.poses += 1;
             self.undecided += 1;
@@ -174,6 +193,10 @@ impl Stages {
         if pace == Pace::Report {
             emit(EventKind::Scores { labels: self.model.labels().clone(), scores: self.scores.clone() });
         }
+        let ends_at_rest = |label: usize| self.model.learned().live.classes[label].ends_at_rest;
+        if self.stillness.is_at_rest() && self.decider.active().is_some_and(ends_at_rest) {
+            self.abandon(EndReason::Finished).into_iter().for_each(&mut *emit);
+        }
         let change = self.decider.decide(t, &self.evidence);
         if let Some(label) = change.ended {
             emit(self.end(label, EndReason::Finished));
@@ -181,8 +204,8 @@ impl Stages {
         if let Some(label) = change.started {
             emit(self.start(label, t));
         }
-        let level = self.model.learned().live.calibration.level;
-        if self.decider.active().is_some_and(|label| self.smoothers[label].latest() >= level) {
+        let classes = &self.model.learned().live.classes;
+        if self.decider.active().is_some_and(|label| self.smoothers[label].latest() >= classes[label].level) {
             self.counter.confirm();
         }
     }
@@ -190,7 +213,9 @@ impl Stages {
     /// Brings the evidence up to date, unless too little has been seen for any label.
     fn score(&mut self) -> bool {
         let Learned { embedding, live, .. } = self.model.learned();
-        let visible = |class: &Class| class.needs.iter().all(|&joint| self.seen[joint]);
+        let visible = |class: &Class| {
+            class.least_rate * self.period <= 1.0 && class.needs.iter().all(|&joint| self.seen[joint])
+        };
         let mut poses = std::mem::take(&mut self.undecided).max(1);
         let ready = self.poses > ticks(WARM_UP, embedding.rate) && live.classes.iter().any(visible);
         if !ready || !self.scored || poses > ticks(STALE, embedding.rate) {
@@ -198,8 +223,13 @@ impl Stages {
             poses = 1;
         }
         if ready {
-            for (label, (class, &score)) in live.classes.iter().zip(self.stream.scores(live)).enumerate() {
-                let value = self.smoothers[label].push(if visible(class) { score } else { 0.0 }, poses);
+            for (label, (class, reading)) in live.classes.iter().zip(self.stream.readings(live)).enumerate() {
+                let rests = class.ends_at_rest && self.stillness.is_at_rest();
+                if rests {
+                    self.smoothers[label].clear();
+                }
+                let score = if visible(class) && !rests { class.gate.pass(reading) } else { 0.0 };
+                let value = self.smoothers[label].push(score, poses);
                 self.evidence[label] = value;
                 self.scores[label] =
                     Score { value, confidence: live.calibration.confidence(value), bound: false };

@@ -7,6 +7,15 @@ use super::affine::Affine;
 /// The highest score that passes.
 const HIGHEST: f32 = 1.2;
 
+/// What a class's gate is shown of one window.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Reading {
+    pub score: f32,
+    /// The squared Mahalanobis distance of the state from the class's mean.
+    pub distance: f32,
+    pub activity: f32,
+}
+
 /// How far the state may lie from a class's mean, and how much the body must move.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Gate {
@@ -31,14 +40,9 @@ impl Gate {
     }
 
     /// What is left of a score, from 0 to about 1.
-    pub fn pass(&self, score: f32, state: &[f32], activity: f32, scratch: &mut [f32]) -> f32 {
-        if score > 0.0 {
-            let (far, still) =
-                (self.distance(state, scratch) / self.limit, self.activity / activity.max(1e-6));
-            (score.min(HIGHEST) / (1.0 + far.powi(4) + still.powi(4))).max(0.0)
-        } else {
-            0.0
-        }
+    pub fn pass(&self, Reading { score, distance, activity }: Reading) -> f32 {
+        let (far, still) = (distance / self.limit, self.activity / activity.max(1e-6));
+        (score.min(HIGHEST) / (1.0 + far.powi(4) + still.powi(4))).max(0.0)
     }
 
     pub fn is_sound(&self, state: usize) -> bool {

@@ -1,4 +1,4 @@
-//! What is learned for streams, and the stages from a normalised pose to gated scores.
+//! What is learned for streams, and the stages from a normalised pose to scores.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,11 +6,14 @@ use super::calibration::Calibration;
 use super::class::Class;
 use super::features::history::History;
 use super::features::{FeatureStream, Features};
+use super::gate::Reading;
 use super::projection::Embedding;
 use super::score::Scorer;
 
 /// Seconds of poses before the first decision.
 pub(crate) const WARM_UP: f64 = 0.2;
+/// A score under this counts as 0, which saves measuring its distance.
+const NEGLIGIBLE: f32 = 0.005;
 
 /// Scores the windows of a stream.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,7 +32,7 @@ impl LiveModel {
             features: Features::default(),
             scorer: Scorer(Vec::new()),
             classes: Vec::new(),
-            calibration: Calibration { confidences: vec![0.0, 1.0], level: 0.5, peak: 1.0 },
+            calibration: Calibration { confidences: vec![0.0, 1.0] },
         }
     }
 
@@ -80,15 +83,18 @@ impl ScoreStream {
         self.stream.push(embedding, pose);
     }
 
-    /// Each class's gated score at the latest pose.
-    pub fn scores(&mut self, live: &LiveModel) -> &[f32] {
+    /// What each class's gate is shown at the latest pose.
+    pub fn readings(&mut self, live: &LiveModel) -> impl Iterator<Item = Reading> {
         self.stream.write(&mut self.features);
         live.scorer.score(&self.features, &mut self.scratch, &mut self.scores);
-        let history = &self.stream.history;
-        for (score, class) in self.scores.iter_mut().zip(&live.classes) {
-            *score =
-                class.gain * class.gate.pass(*score, history.state(), history.activity(), &mut self.scratch);
-        }
-        &self.scores
+        let (history, scratch) = (&self.stream.history, &mut self.scratch);
+        self.scores.iter().zip(&live.classes).map(move |(&score, class)| match score > NEGLIGIBLE {
+            true => Reading {
+                score,
+                distance: class.gate.distance(history.state(), scratch),
+                activity: history.activity(),
+            },
+            false => Reading::default(),
+        })
     }
 }

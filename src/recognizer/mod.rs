@@ -25,13 +25,14 @@ pub(crate) mod repetition;
 pub(crate) mod score;
 mod settings;
 pub(crate) mod smooth;
+mod stillness;
 mod stream;
 
 pub use class::Kind;
 pub use detector::{Detector, Pace, Silence};
 pub use event::{EndReason, Event, EventKind, Repetitions, Score};
 pub use model::{LevelError, Model};
-#[doc(hidden)]
-pub use settings::Part;
 pub use settings::{Align, Method, Settings, Strictness};
+#[doc(hidden)]
+pub use settings::{Caution, Part, Simulated};
 pub use stream::{Person, Recognizer, Refusal};

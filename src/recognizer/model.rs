@@ -154,8 +154,10 @@ impl Model {
         if let Some(&value) = values.find(|value| !Strictness::RANGE.contains(value)) {
             return Err(LevelError::Strictness(value));
         }
-        let calibration = &self.learned.live.calibration;
-        self.levels = self.labels().iter().map(|label| calibration.level(strictness.of(label))).collect();
+        let level = |(class, label): (usize, &Arc<str>)| {
+            self.learned.live.classes.get(class).map_or(1.0, |class| class.level_at(strictness.of(label)))
+        };
+        self.levels = self.labels().iter().enumerate().map(level).collect();
         Ok(self)
     }
 
@@ -196,7 +198,7 @@ impl Model {
             ("single gestures", those(Kind::Single)),
             ("repeated gestures", those(Kind::Repeated)),
             ("held poses", those(Kind::Held)),
-            ("evidence needed", format!("{:.2}", live.calibration.level)),
+            ("evidence needed", self.levels.iter().map(|level| format!("{level:.2}")).join(", ")),
             ("highest confidence", format!("{:.3}", live.calibration.highest())),
         ]);
         facts.retain(|(_, value)| !value.is_empty());
@@ -209,8 +211,7 @@ impl Model {
 
     /// When each label starts and ends.
     pub(super) fn rules(&self) -> Vec<Rule> {
-        let LiveModel { classes, calibration, .. } = &self.learned.live;
-        classes.iter().zip(&self.levels).map(|(class, &level)| class.rule(level, calibration.level)).collect()
+        self.learned.live.classes.iter().zip(&self.levels).map(|(class, &level)| class.rule(level)).collect()
     }
 
     fn class_of(&self, label: &str, setting: &'static str) -> Result<usize, LevelError> {

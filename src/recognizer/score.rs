@@ -5,10 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::affine::Affine;
 
 /// Lateral inhibition: the share of the other classes' scores that is taken from a score.
-const INHIBITION: f32 = 0.15;
+const INHIBITION: f32 = 0.08;
 
 /// The most networks in a scorer.
-const MOST_NETWORKS: usize = 2;
+const MOST_NETWORKS: usize = 8;
 
 /// 1 / (1 + e⁻ˣ).
 pub(crate) fn logistic(x: f32) -> f32 {
@@ -26,7 +26,7 @@ pub(crate) struct Network {
     pub logistic: bool,
 }
 
-/// The geometric mean of one or two networks, so that either can veto a class.
+/// The geometric mean of some networks, so that any can veto a class.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Scorer(pub Vec<Network>);
 
@@ -54,9 +54,8 @@ impl Scorer {
                 *score *= if *log_odds { logistic(value) } else { value.max(0.0) };
             }
         }
-        if self.0.len() == MOST_NETWORKS {
-            scores.iter_mut().for_each(|score| *score = score.sqrt());
-        }
+        let root = (self.0.len() as f32).recip();
+        scores.iter_mut().for_each(|score| *score = score.powf(root));
         let all: f32 = scores.iter().map(|score| score * score).sum();
         scores.iter_mut().for_each(|score| *score -= INHIBITION * (all - *score * *score).max(0.0).sqrt());
     }

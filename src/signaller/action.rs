@@ -1,5 +1,6 @@
 //! Everything that the signaller can be asked to do.
 
+use super::hands::{resting_low, settled};
 use super::legs::Gait;
 use super::movement::Movement;
 use super::physique::Physique;
@@ -21,6 +22,8 @@ pub enum Action {
     Fidget,
     /// Keeps the hands in one place: folded, clasped, on the hips, in pockets, behind the back.
     Wait,
+    /// Rests the hands low, clasped or not, in front or behind.
+    RestHands,
     /// Talks with the hands.
     Talk,
     /// Points at things.
@@ -37,6 +40,10 @@ pub enum Action {
     Sweep,
     /// Wipes a table or a window.
     Wipe,
+    /// Cleans a window in long strokes.
+    Scrub,
+    /// Heaves something up with both hands.
+    Lift,
     /// Works with both hands at a table.
     Handle,
     /// Takes things from shelves.
@@ -97,10 +104,11 @@ pub enum Action {
 
 impl Action {
     /// The actions that are no signal, and that end as they began.
-    pub const BACKGROUND: [Self; 32] = [
+    pub const BACKGROUND: [Self; 35] = [
         Self::Idle,
         Self::Fidget,
         Self::Wait,
+        Self::RestHands,
         Self::Talk,
         Self::Point,
         Self::Drink,
@@ -109,6 +117,8 @@ impl Action {
         Self::Dress,
         Self::Sweep,
         Self::Wipe,
+        Self::Scrub,
+        Self::Lift,
         Self::Handle,
         Self::Fetch,
         Self::Stretch,
@@ -184,7 +194,8 @@ impl Action {
             Self::HalfSignal => arms::half_signal(movement, rest, body, rng),
             Self::Push | Self::Pull => arms::shove(movement, rest, self == Self::Push, rng),
             Self::Fidget => arms::fidget(movement, rest, rng),
-            Self::Wait => arms::wait(movement, rest, rng),
+            Self::Wait => arms::wait(movement, settled(rest, rng), rng),
+            Self::RestHands => arms::wait(movement, resting_low(rest, rng), rng),
             Self::Talk => arms::talk(movement, rest, rng),
             Self::Point => arms::point(movement, rest, rng),
             Self::Hold => arms::hold(movement, rest, rng),
@@ -198,6 +209,8 @@ impl Action {
             Self::Dress => chores::dress(movement, rest, rng),
             Self::Sweep => chores::sweep(movement, rest, rng),
             Self::Wipe => chores::wipe(movement, rest, rng),
+            Self::Scrub => chores::scrub(movement, rest, rng),
+            Self::Lift => chores::lift(movement, rest, rng),
             Self::Handle => chores::handle(movement, rest, rng),
             Self::Fetch => chores::fetch(movement, rest, rng),
             Self::Stretch => exercise::stretch(movement, rest, rng),

@@ -24,15 +24,14 @@ pub(super) fn fidget(movement: &mut Movement, rest: Posture, rng: &mut Rng) {
     }
 }
 
-/// Rests the hands somewhere for a long while, and shifts the weight from leg to leg.
-pub(super) fn wait(movement: &mut Movement, rest: Posture, rng: &mut Rng) {
-    let posture = settled(rest, rng);
+/// Keeps the hands as they are in a posture for a long while, and shifts the weight from leg to leg.
+pub(super) fn wait(movement: &mut Movement, posture: Posture, rng: &mut Rng) {
     movement.to(posture, rng.range(0.4, 1.2));
     while movement.has_time() {
         let shifted = Posture {
             bend: rng.about(8.0),
             twist: rng.about(15.0),
-            lean: rest.lean + rng.about(10.0),
+            lean: posture.lean + rng.about(10.0),
             ..posture
         };
         movement.linger(rng.range(0.5, 3.0), rng).to(shifted.turned(rng.about(25.0)), rng.range(0.7, 1.6));

@@ -152,7 +152,7 @@ pub(super) fn sweep(movement: &mut Movement, mut rest: Posture, rng: &mut Rng) {
     while movement.has_time() {
         rest = rest.turned(rng.about(90.0));
         let body = squatting(rest, rng.range(0.0, 30.0), rng).leaning(rng.range(8.0, 55.0));
-        let (across, ahead, speed) = (rng.range(0.0, 0.2), rng.about(0.2), rng.about(0.4));
+        let (across, ahead, speed) = (rng.range(0.0, 0.28), rng.about(0.3), rng.about(0.5));
         let ends = [-1.0, 1.0].map(|way: f32| {
             Posture { twist: 90.0 * way * across * towards(lower), speed, ..body }
                 .with_hand(lower, grip + spot(across, 0.0, ahead) * way, 25.0)
@@ -178,6 +178,44 @@ pub(super) fn wipe(movement: &mut Movement, rest: Posture, rng: &mut Rng) {
             movement.through(swayed.with_hand(side, near(centre + corner, 0.04, rng), 30.0), quarter);
         }
     }
+}
+
+/// Cleans a window or a wall in long strokes, between overhead and the waist, with the whole body.
+pub(super) fn scrub(movement: &mut Movement, rest: Posture, rng: &mut Rng) {
+    let side = working_hand(rng);
+    let body = one_hand_free(rest.turned(rng.about(40.0)), side, rng);
+    while movement.has_time() {
+        let ends = [(0.15, 0.55), (-0.35, 0.35)].map(|(low, high)| {
+            let wrist = spot(rng.range(-0.15, 0.55), rng.range(low, high), rng.range(0.1, 0.45));
+            let stooped = squatting(body, rng.range(0.0, 20.0 - 35.0 * wrist.y), rng)
+                .leaning(rng.range(0.0, 15.0) - 25.0 * wrist.y);
+            let twist = rng.about(20.0) + 60.0 * (wrist.x - 0.2) * towards(side);
+            Posture { twist, bend: rng.about(15.0), ..stooped }.with_hand(side, wrist, rng.range(10.0, 70.0))
+        });
+        movement.to(ends[0], rng.range(0.4, 1.0)).alternate(
+            ends,
+            rng.range(0.3, 0.9),
+            rng.range(0.5, 3.0),
+            rng,
+        );
+    }
+}
+
+/// Stoops for something, heaves it up with both hands, as far as a high shelf, and lets the arms drop.
+pub(super) fn lift(movement: &mut Movement, rest: Posture, rng: &mut Rng) {
+    now_and_then(movement, rest, rng, |movement, rng| {
+        let (apart, flare) = (rng.range(0.08, 0.3), rng.range(5.0, 50.0));
+        let low = squatting(rest, rng.range(0.0, 60.0), rng).leaning(rng.range(5.0, 55.0));
+        movement.to(
+            low.with_hands(spot(apart, rng.range(-0.5, -0.35), rng.range(0.0, 0.3)), flare, rng),
+            rng.range(0.4, 1.1),
+        );
+        let high = spot(apart, rng.range(-0.2, 0.55), rng.range(0.15, 0.4));
+        let upright = Posture { height: rng.range(0.0, 0.1), ..rest.leaning(rng.about(10.0)) };
+        movement
+            .to(upright.with_hands(high, flare, rng), rng.range(0.45, 1.2))
+            .linger(rng.range(0.05, 1.0), rng);
+    });
 }
 
 /// Works at a table: types, chops, stirs, folds, and moves things about.

@@ -4,7 +4,7 @@ use super::rng::Rng;
 use super::{Action, Performance, Signaller, Stage};
 
 /// What people do, and how often. Gestures that someone might teach, such as a wave or a punch, are left out.
-const ACTIVITIES: [(Action, u32); 27] = [
+const ACTIVITIES: [(Action, u32); 29] = [
     (Action::Idle, 2),
     (Action::Wait, 6),
     (Action::Fidget, 8),
@@ -15,9 +15,11 @@ const ACTIVITIES: [(Action, u32); 27] = [
     (Action::Drink, 3),
     (Action::Groom, 3),
     (Action::Wash, 4),
-    (Action::Dress, 6),
+    (Action::Dress, 9),
     (Action::Sweep, 4),
     (Action::Wipe, 3),
+    (Action::Scrub, 5),
+    (Action::Lift, 3),
     (Action::Handle, 3),
     (Action::Fetch, 4),
     (Action::PickUp, 4),

@@ -31,7 +31,7 @@ fn fall_towards(movement: &mut Movement, bearing: f32, rng: &mut Rng) {
     let spin = if rng.chance(0.25) { rng.range(-150.0, 150.0) } else { rng.about(30.0) };
 
     // From 0, toppling like a plank, to 1, where the knees give way and the hips land before the trunk tips.
-    let crumple = rng.range(0.0, 1.4).min(1.0);
+    let crumple = rng.range(0.0, 1.8).min(1.0);
     let (thighs, shins) = (crumple * (65.0 - 45.0 * ahead), crumple * -(55.0 + 25.0 * ahead));
     let leg = forwards(thighs, shins);
     let arm = limb(
@@ -48,16 +48,33 @@ fn fall_towards(movement: &mut Movement, bearing: f32, rng: &mut Rng) {
         ..from.turned(0.6 * spin)
     };
 
-    let mattress = rng.range(-0.25, 0.3).max(0.0);
+    let mattress = rng.range(-0.3, 0.25).max(0.0);
     let mut down = Posture { height: mattress, ..lying(from.turned(spin), bearing, rng) };
-    if rng.chance(0.3) && mattress < 0.1 {
+    if rng.chance(0.4) && mattress < 0.1 {
         // The arms break the fall, and keep the shoulders off the floor.
-        down.topple *= rng.range(0.76, 0.92);
+        let propped = rng.range(10.0, 45.0);
+        (down.lean, down.bend) = (down.lean - propped * ahead, -propped * bearing.to_radians().sin());
+    }
+    if rng.chance(0.2) {
+        // They end in a heap, on their knees or their seat, with the trunk anywhere.
+        let folded = if ahead > 0.0 {
+            forwards(rng.range(50.0, 85.0), -88.0)
+        } else {
+            forwards(rng.range(90.0, 125.0), rng.range(20.0, 85.0))
+        };
+        let lean = if ahead > 0.0 { rng.range(45.0, 95.0) } else { rng.range(-60.0, -10.0) };
+        down = Posture {
+            lean,
+            bend: rng.about(50.0),
+            topple: down.topple * 0.1,
+            height: 0.0,
+            ..down.with_legs(folded, rng)
+        };
     }
     let mut impact = down.shifted(20.0, rng);
     if ahead < 0.3 && rng.chance(0.4) {
         impact = impact.with_legs(forwards(rng.range(40.0, 95.0), rng.range(0.0, 60.0)), rng);
     }
     movement.through(going, rng.range(0.45, 0.95));
-    movement.to(impact, rng.range(0.3, 0.5) + crumple * rng.range(0.0, 0.6)).to(down, rng.range(0.2, 0.35));
+    movement.to(impact, rng.range(0.3, 0.5) + crumple * rng.range(0.0, 0.7)).to(down, rng.range(0.2, 0.35));
 }

@@ -29,6 +29,8 @@ pub(super) struct Faults {
     leaves_out: bool,
     /// Whether it takes everyone to be facing it, as the first Kinect does.
     assumes_facing: bool,
+    /// Whether each arm is often missed when it is raised, as against a background of the sleeve's colour.
+    faint: [bool; 2],
     /// Faults of a limb, a second.
     limb_rate: f32,
     /// Faults a second for a body that is side-on, turned away or on the floor.
@@ -42,6 +44,7 @@ impl Faults {
         Self {
             leaves_out,
             assumes_facing: rng.chance(0.4) && !leaves_out,
+            faint: [(); 2].map(|()| noise > 1.0 && rng.chance(0.7 * (noise - 1.0))),
             limb_rate: noise * 0.6 * rng.range(0.0, 1.0).powi(3),
             body_rate: noise * rng.range(0.0, 1.0).powi(2),
             active: Vec::new(),
@@ -68,12 +71,14 @@ impl Faults {
             // An arm is hard to see behind the body, and when it points at the camera.
             let end_on = (joints[joint(side, WRIST)] - joints[joint(side, ELBOW)]).normalize().z.abs() > 0.85;
             let risk = if end_on || lying || away * shoulders.z > 0.85 { 4.0 } else { 0.5 };
-            if rng.chance(self.limb_rate * risk * step) {
+            let raised = joints[joint(side, WRIST)].y > joints[joint(side, SHOULDER)].y - 0.15;
+            let faint = if raised && self.faint[side] { 6.0 } else { 0.0 };
+            if rng.chance((self.limb_rate * risk + faint) * step) {
                 self.begin_limb_fault(side, joints, rng);
             }
         }
         if lying && rng.chance(3.0 * self.body_rate * step) {
-            let garbled = Fault::Garbled(Rotation3::new(rng.normal_vector() * 0.45), rng.range(0.65, 1.1));
+            let garbled = Fault::Garbled(Rotation3::new(rng.normal_vector() * 0.6), rng.range(0.65, 1.1));
             let fault = if rng.chance(0.3) { Fault::Gone } else { garbled };
             self.active.push((fault, rng.range(0.1, 1.0)));
         }

@@ -136,11 +136,16 @@ impl Place {
         reach(near(wrist, 0.05, rng), flare)
     }
 
-    /// At rest the elbows hang outside the shoulders. Only `land` draws them in.
+    /// Resting hands that meet have the elbows bent, or well outside the shoulders. Those of `land` are neither.
     fn low_arm(self, rng: &mut Rng) -> Limb {
-        let out = 2.0 + 16.0 * rng.range(0.0, 1.0).powi(2);
+        let bent = matches!(self, Self::Clasped) && rng.chance(0.65);
+        let out = if bent || matches!(self, Self::BeforeThigh) { 1.0 } else { 8.0 }
+            + 14.0 * rng.range(0.0, 1.0).powi(2);
         let (upper, lower) = match self {
-            Self::Clasped => (rng.range(-5.0, 15.0), (-out - rng.range(30.0, 55.0), rng.range(20.0, 50.0))),
+            Self::Clasped if bent => {
+                (rng.range(-5.0, 15.0), (-out - rng.range(30.0, 55.0), rng.range(45.0, 70.0)))
+            }
+            Self::Clasped => (rng.range(-5.0, 15.0), (-out - rng.range(28.0, 50.0), rng.range(15.0, 50.0))),
             Self::BehindBack => {
                 (rng.range(-35.0, -12.0), (-out - rng.range(28.0, 60.0), rng.range(-15.0, 5.0)))
             }
@@ -160,6 +165,15 @@ pub(super) fn settled(posture: Posture, rng: &mut Rng) -> Posture {
         one_hand_free(posture, side, rng).with_arm(side, rng.weighted(&Place::FOR_ONE).arm(rng))
     };
     if settled.resembles_held_signal() { settled.with_arm(side, posture.arms[side]) } else { settled }
+}
+
+/// With both hands resting low, which is as near to `land` as idle hands come.
+pub(super) fn resting_low(posture: Posture, rng: &mut Rng) -> Posture {
+    let arm = rng
+        .pick(&[Place::Clasped, Place::Clasped, Place::Clasped, Place::BeforeThigh, Place::BehindBack])
+        .arm(rng);
+    let uneven = roughly(Limb::zeros(), 10.0, rng);
+    posture.with_arms([arm + uneven, arm - uneven])
 }
 
 /// With the hand that is not `busy` hanging, or resting somewhere.

@@ -138,8 +138,8 @@ pub(super) fn kneeling(posture: Posture, rng: &mut Rng) -> Posture {
 
 /// Bent at the knees and the hips, from a stoop to a squat, with a hand or both near the floor.
 pub(super) fn crouched(rest: Posture, rng: &mut Rng) -> Posture {
-    let thighs = rng.range(10.0, 110.0);
-    let bent = squatting(rest, thighs, rng).leaning(100.0 - 0.55 * thighs + rng.about(20.0));
+    let thighs = rng.range(10.0, 122.0);
+    let bent = squatting(rest, thighs, rng).leaning(105.0 - 0.5 * thighs + rng.about(20.0));
     let floor = spot(rng.range(0.06, 0.25), -0.5, rng.range(0.0, 0.2));
     let posture =
         Posture { bend: rng.about(15.0), twist: rng.about(25.0), ..bent }.with_hands(floor, 30.0, rng);
@@ -149,7 +149,7 @@ pub(super) fn crouched(rest: Posture, rng: &mut Rng) -> Posture {
 pub(super) fn pick_up(movement: &mut Movement, rest: Posture, rng: &mut Rng) {
     let rest = rest.turned(rng.about(120.0));
     now_and_then(movement, rest, rng, |movement, rng| {
-        movement.to(crouched(rest, rng), rng.range(0.6, 1.5)).linger(rng.range(0.05, 1.0), rng);
+        movement.to(crouched(rest, rng), rng.range(0.75, 1.6)).linger(rng.range(0.05, 1.0), rng);
         let held = spot(rng.range(0.08, 0.22), rng.range(-0.4, -0.1), 0.27);
         let holding = if rng.chance(0.5) {
             rest.with_hands(held, 25.0, rng)
@@ -166,7 +166,7 @@ pub(super) fn crouch(movement: &mut Movement, rest: Posture, rng: &mut Rng) {
     let low =
         if rng.chance(0.55) { squatting(rest, rng.range(85.0, 120.0), rng) } else { kneeling(rest, rng) };
     let (low, work) = (low.leaning(rng.range(5.0, 50.0)), spot(0.14, rng.range(-0.45, -0.2), 0.25));
-    movement.to(low.with_hands(work, 30.0, rng), rng.range(0.8, 1.7));
+    movement.to(low.with_hands(work, 30.0, rng), rng.range(1.0, 1.9));
     while movement.elapsed() < movement.seconds - 2.2 {
         let busy = low.shifted(12.0, rng).with_hands(work, 30.0, rng);
         movement.to(busy.with_hand(rng.side(), near(work, 0.2, rng), 30.0), rng.range(0.3, 0.8));

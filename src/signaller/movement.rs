@@ -12,6 +12,8 @@ pub struct Repetitions {
     pub count: u32,
     /// The mean seconds from one of those to the next.
     pub period: f64,
+    /// The seconds from the start of the action to the first of them.
+    pub first: f64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -116,7 +118,11 @@ impl Movement {
     pub fn repetitions(&self) -> Option<Repetitions> {
         let [first, .., last] = self.peaks[..] else { return None };
         let count = self.peaks.len() as u32;
-        Some(Repetitions { count, period: f64::from(last - first) / f64::from(count - 1) })
+        Some(Repetitions {
+            count,
+            period: f64::from(last - first) / f64::from(count - 1),
+            first: first.into(),
+        })
     }
 
     /// Breaks off `exit` seconds before the end, to arrive at a posture then.

@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use super::movement::{Movement, Repetitions};
-use super::physique::{Physique, turn};
-use super::posture::Posture;
+use super::physique::part::SHOULDER;
+use super::physique::{Physique, joint, turn};
+use super::posture::{LEFT, Posture, RIGHT};
 use super::rng::Rng;
 use super::sensor::Sensor;
 use super::{Action, Signal};
 use crate::skeleton::{Dims, Frame, Layout, Point};
 
-/// Tipped further than this, in degrees, a body that falls out of sight is not seen.
-const HORIZON: f32 = 55.0;
+/// A body that falls out of sight is not seen once it lies still, or its shoulders are under this height, in metres.
+const HORIZON: f32 = 0.4;
 
 /// How the signaller is filmed.
 #[derive(Clone, Debug)]
@@ -24,7 +25,7 @@ pub struct Stage {
     pub rate: f64,
     /// From 0, for the one typical body, view and style, to 1, for their whole range.
     pub variety: f32,
-    /// Scales jitter, lost joints and misplaced limbs: 0 for none, 1 for the range of real sensors.
+    /// Scales jitter, lost joints and misplaced limbs: 0 for none, 1 for the range of good sensors, 1.5 for poor ones.
     pub noise: f32,
     /// Degrees by which the camera looks down more than usual: about 30 from the corner of a ceiling.
     pub elevation: f32,
@@ -85,6 +86,8 @@ pub struct Signaller {
     heading: f32,
     position: Point,
     hidden_on_floor: bool,
+    /// When they last came to lie still.
+    landing: f64,
     /// The frames filmed so far.
     frames: u64,
     /// The time at which the last action ends.
@@ -102,6 +105,7 @@ impl Signaller {
             position: Point::new(rng.about(0.4), 0.0, 0.0),
             heading: 0.0,
             hidden_on_floor: false,
+            landing: 0.0,
             frames: 0,
             now: 0.0,
             stage,
@@ -153,6 +157,7 @@ impl Signaller {
         };
         if action.is_fall() || action == Action::LieDown {
             self.hidden_on_floor = action == Action::FallOutOfSight;
+            self.landing = self.now + f64::from(last);
         }
         let (start, end) = (self.now, self.now + seconds);
         self.now = end;
@@ -167,10 +172,11 @@ impl Signaller {
         let heading =
             turn(1, posture.turn) * Point::z() - self.position.component_mul(&Point::new(0.4, 0.0, 0.9));
         self.position += heading * posture.speed / self.stage.rate as f32;
-        let body = self
-            .sensor
-            .see(self.physique.place(posture).map(|joint| joint + self.position), posture.is_lying());
-        let hidden = self.hidden_on_floor && posture.topple.norm() > HORIZON;
+        let joints = self.physique.place(posture).map(|joint| joint + self.position);
+        let body = self.sensor.see(joints, posture.is_lying());
+        let shoulders = (joints[joint(LEFT, SHOULDER)].y + joints[joint(RIGHT, SHOULDER)].y) / 2.0;
+        let landed = self.next_time() >= self.landing;
+        let hidden = self.hidden_on_floor && posture.is_lying() && (landed || shoulders < HORIZON);
         let t = self.next_time();
         self.frames += 1;
         let people = body.filter(|_| !hidden).into_iter().collect();

@@ -68,7 +68,7 @@ pub(super) struct Physique {
 
 impl Physique {
     pub fn draw(rng: &mut Rng) -> Self {
-        let (arms, legs) = (rng.range(0.92, 1.08), rng.range(0.85, 1.1));
+        let (arms, legs) = (rng.range(0.92, 1.08), rng.range(0.9, 1.16));
         Self {
             scale: rng.range(0.86, 1.12),
             trunk: if rng.chance(0.25) { rng.range(0.39, 0.49) } else { rng.range(0.49, 0.56) },

@@ -88,6 +88,8 @@ pub(super) struct Posture {
     pub roll: f32,
     /// Metres above the floor: in a jump, or on a mattress.
     pub height: f32,
+    /// See [`is_lying`](Self::is_lying).
+    pub down: bool,
     /// Metres a second, forwards.
     pub speed: f32,
 }
@@ -157,9 +159,9 @@ impl Posture {
         }
     }
 
-    /// Whether the body is nearer to lying than to standing.
+    /// Whether the body lies on a bed or the floor, flat or in a heap.
     pub fn is_lying(&self) -> bool {
-        self.topple.norm() > 45.0
+        self.down
     }
 
     /// The posture at `share` of the way to `other`.
@@ -176,6 +178,7 @@ impl Posture {
             topple: self.topple.lerp(&other.topple, share),
             roll: mix(self.roll, other.roll),
             height: mix(self.height, other.height),
+            down: if share < 0.3 { self.down } else { other.down },
             speed: mix(self.speed, other.speed),
         }
     }

@@ -16,7 +16,7 @@ fn rising(from: Posture, to: Posture, rng: &mut Rng) -> Posture {
 
 /// On anything from a high stool to a low sofa, with the hands on the thighs or on its arms.
 fn seated(standing: Posture, rng: &mut Rng) -> Posture {
-    let leg = limb((rng.range(60.0, 108.0), rng.range(65.0, 90.0)), (rng.range(-20.0, 35.0), 90.0));
+    let leg = limb((rng.range(68.0, 115.0), rng.range(65.0, 90.0)), (rng.range(-20.0, 35.0), 90.0));
     let arm =
         limb((rng.range(10.0, 28.0), rng.range(15.0, 55.0)), (rng.range(55.0, 88.0), rng.range(80.0, 112.0)));
     standing.with_both(arm, rng).with_legs(leg, rng).leaning(rng.range(-25.0, 18.0)).turned(rng.about(80.0))
@@ -53,6 +53,7 @@ pub(super) fn lying(standing: Posture, bearing: f32, rng: &mut Rng) -> Posture {
         roll: rng.about(50.0),
         lean: room * rng.range(0.0, 20.0),
         speed: 0.0,
+        down: true,
         ..standing
     }
 }
@@ -77,19 +78,23 @@ pub(super) fn lie_down(movement: &mut Movement, standing: Posture, rng: &mut Rng
     let (stages, bearing, height) = match rng.pick(&[0, 1, 2]) {
         0 => {
             let seated = Posture { turn: standing.turn, ..seated(standing, rng) };
-            ([rising(standing, seated, rng), seated], 180.0 + rng.range(-100.0, 100.0), rng.range(0.35, 0.55))
+            ([rising(standing, seated, rng), seated], 180.0, rng.range(0.3, 0.45))
         }
         1 => {
-            let squat =
-                squatting(standing, rng.range(95.0, 120.0), rng).with_hands(spot(0.25, -0.5, 0.0), 30.0, rng);
-            ([squat, on_floor(standing, rng)], 180.0 + rng.about(100.0), 0.0)
+            let squat = squatting(standing, rng.range(95.0, 120.0), rng);
+            ([squat.with_hands(spot(0.25, -0.5, 0.0), 30.0, rng), on_floor(standing, rng)], 180.0, 0.0)
         }
-        _ => ([kneeling(standing, rng).leaning(15.0), on_all_fours(standing, rng)], rng.about(100.0), 0.0),
+        _ => ([kneeling(standing, rng).leaning(15.0), on_all_fours(standing, rng)], 0.0, 0.0),
     };
     for stage in stages {
         movement.to(stage, rng.range(1.0, 1.7)).hold(rng.range(0.1, 0.6));
     }
-    movement.to(Posture { height, ..lying(standing, bearing, rng) }, rng.range(1.4, 2.4));
+    // Onto a side, the legs stay drawn up.
+    let lying = match rng.chance(0.35) {
+        true => Posture { legs: stages[1].legs, ..lying(standing, 90.0 * rng.sign(), rng) },
+        false => lying(standing, bearing + rng.about(25.0), rng),
+    };
+    movement.to(Posture { height, ..lying }, rng.range(1.4, 2.4));
 }
 
 /// Gets up from a seat, a bed or the floor.

@@ -76,6 +76,8 @@ pub(super) struct Style {
     period: Option<f32>,
     /// The most of that time that is spent waiting at the ends.
     dwell: f32,
+    /// The share of the later strokes that fall short of the top.
+    lazy: f32,
 }
 
 impl Style {
@@ -94,7 +96,7 @@ impl Style {
         };
         // Nobody's two arms are alike. What one has more the other has less, which keeps the gap between the wrists.
         let unevenness = match signal {
-            Signal::Land | Signal::LandingDirection => 12.0,
+            Signal::Land | Signal::LandingDirection => 9.0,
             _ => 8.0,
         };
         let uneven = roughly(Limb::zeros(), unevenness, rng);
@@ -113,11 +115,11 @@ impl Style {
             still.map_or(posture, |(side, arm)| posture.with_arm(side, arm))
         });
         let dwell = match signal {
-            Signal::HaveCommand => 0.45,
-            Signal::MoveAhead | Signal::SlowDown | Signal::LandingDirection => 0.3,
+            Signal::HaveCommand => 0.4,
+            Signal::MoveAhead | Signal::SlowDown | Signal::LandingDirection => 0.25,
             _ => 0.18,
         };
-        Self { low, high, period, dwell }
+        Self { low, high, period, dwell, lazy: if signal == Signal::WaveOff { 0.3 } else { 0.0 } }
     }
 
     /// Holds or swings until the time is up, each stroke a little unlike the last.
@@ -136,16 +138,18 @@ impl Style {
         let pause = self.dwell * rng.range(-0.4, 1.0).max(0.0);
         // People join the swing anywhere, going either way.
         let mut reach = rng.range(-1.0, 1.0).max(0.0);
+        let mut top = 1.0;
         let mut up = reach < rng.range(0.1, 1.0);
         movement.to(self.low.towards(&self.high, reach), entry + 0.15 * reach);
         while movement.has_time() {
             let (goal, share) =
-                if up { (1.0 + rng.about(0.03), rising) } else { (rng.about(0.12), 1.0 - rising) };
+                if up { (top + rng.about(0.03), rising) } else { (rng.about(0.12), 1.0 - rising) };
             let seconds = period * share * (1.0 + rng.about(0.15));
             let end = self.low.towards(&self.high, goal).shifted(3.0, rng);
             movement.to(end, seconds * (1.0 - pause) * (goal - reach).abs().sqrt());
             if up {
                 movement.peak();
+                top = if top == 1.0 && rng.chance(self.lazy) { rng.range(0.75, 0.95) } else { 1.0 };
             }
             movement.hold(seconds * pause);
             (reach, up) = (goal, !up);
@@ -174,9 +178,9 @@ fn level(rng: &mut Rng) -> Limb {
 
 /// Nearly straight, with the elbows drawn in: that is what resting hands never do.
 fn crossed_low(rng: &mut Rng) -> Limb {
-    let inwards = 2.0 + 14.0 * rng.range(0.0, 1.0).powf(1.5);
+    let inwards = -3.0 + 14.0 * rng.range(0.0, 1.0).powf(1.5);
     let upper = slanted(-inwards, rng.range(8.0, 28.0));
-    limb(upper, slanted(-rng.range(19.0, 33.0) - 0.4 * inwards, rng.range(15.0, 38.0)))
+    limb(upper, slanted(-rng.range(16.0, 34.0) - 0.4 * inwards, rng.range(12.0, 34.0)))
 }
 
 fn raise(rng: &mut Rng) -> Swing {
@@ -204,8 +208,8 @@ fn beckon(rng: &mut Rng) -> Swing {
         let lift = rng.range(25.0, 70.0);
         ((lift, rng.range(65.0, 110.0)), (lift + rng.range(0.0, 48.0), rng.range(155.0, 200.0)))
     };
-    let plane = rng.range(50.0, 100.0);
-    let lower = rng.range(70.0, 98.0);
+    let plane = rng.range(42.0, 100.0);
+    let lower = rng.range(65.0, 98.0);
     let [low, high] = [low, high].map(|(upper, lift)| limb((upper, plane), (lift, lower)));
     (low, high, Some(rng.range(0.8, 2.3)))
 }
@@ -213,9 +217,9 @@ fn beckon(rng: &mut Rng) -> Swing {
 fn pat(rng: &mut Rng) -> Swing {
     let top = rng.range(45.0, 112.0);
     // Elbows that stay low go out to the sides.
-    let plane = rng.range(30.0, 55.0) + (top - 45.0) * rng.range(0.2, 0.7);
+    let plane = rng.range(28.0, 55.0) + (top - 45.0) * rng.range(0.0, 0.75);
     let low = limb((rng.range(4.0, 20.0), plane - 15.0), (rng.range(6.0, 32.0), rng.range(65.0, 100.0)));
-    let high = limb((top, plane), (rng.range(92.0, 150.0).max(top), rng.range(85.0, 118.0)));
+    let high = limb((top, plane), (rng.range(82.0, 150.0).max(top), rng.range(80.0, 125.0)));
     (low, high, Some(rng.range(0.9, 2.5)))
 }
 
@@ -226,7 +230,7 @@ fn flap_low(rng: &mut Rng) -> Swing {
 }
 
 fn flap_high(body: &Physique, rng: &mut Rng) -> Swing {
-    let (low, gap) = (rng.range(38.0, 98.0), rng.range(0.25, 0.65));
+    let (low, gap) = (rng.range(38.0, 98.0), rng.range(0.21, 0.65));
     let high = rng.range(158.0, 184.0) - 50.0 * (gap - 0.25) - rng.range(0.0, 12.0);
     let (low, high, period) =
         sideways((low, low + rng.range(-6.0, 12.0)), (high, 180.0), rng.range(1.1, 2.5), rng);
@@ -243,7 +247,7 @@ fn cross_overhead(body: &Physique, rng: &mut Rng) -> Swing {
         ((low, low + rng.range(-4.0, 14.0)), rng.range(150.0, 182.0), rng.range(1.0, 2.5))
     };
     let (low, high, period) = sideways(low, (high, 180.0), period, rng);
-    (low, body.with_wrists_apart(high, 0.16 - 0.36 * rng.range(0.0, 1.0).powi(2)), period)
+    (low, body.with_wrists_apart(high, 0.15 - 0.35 * rng.range(0.0, 1.0).powi(2)), period)
 }
 
 fn sweep_overhead(rng: &mut Rng) -> Swing {

@@ -30,7 +30,7 @@ use crossbeam_channel::Receiver;
 use crate::daemon::{InputSettings, lock, web};
 use crate::formats::{EditError, ReadError, ReadOptions, WriteError};
 use crate::teaching::{Setup, TeachError};
-use crate::training::{Corpus, Finding, Reading, TrainError};
+use crate::training::{Reading, TrainError};
 
 pub use history::has_held;
 
@@ -52,8 +52,6 @@ pub struct Config {
     pub stream: Option<String>,
     /// Whether the page opens on the camera even if there are recordings.
     pub opens_live: bool,
-    /// Puts what training noticed in words.
-    pub explain: fn(&Finding, &Corpus, &[String]) -> String,
 }
 
 impl Config {

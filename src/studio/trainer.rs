@@ -126,7 +126,7 @@ impl Trainer {
         if !has_gestures(contents) {
             return Outcome::default();
         }
-        let Config { dataset, model: file, options, explain, .. } = &*self.config;
+        let Config { dataset, model: file, options, .. } = &*self.config;
         let Retrained { model, findings, corpus, recordings } =
             match train_and_save(dataset, file, options, setup, &()) {
                 Ok(trained) => trained,
@@ -151,7 +151,7 @@ impl Trainer {
                     end: Some(span.end),
                     ..RowValues::default()
                 }),
-                _ => outcome.warnings.push(explain(finding, &corpus, &recordings)),
+                _ => outcome.warnings.push(finding.explain(&corpus, &recordings)),
             }
         }
         outcome

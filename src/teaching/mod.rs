@@ -19,16 +19,6 @@ pub use error::TeachError;
 pub use feed::Feed;
 pub use listener::Listener;
 pub use recorder::{Phase, Script, TRIES, Take, TakeError, TakeRecorder};
-pub use retrain::{Retrained, check_destination, outgoing_model, retrain, train_and_save};
+pub use retrain::{Retrained, check_destination, fit, outgoing_model, retrain, train_and_save};
 pub use setup::{Setup, check_camera, check_lesson_camera, overlay};
 pub use takes::{add_take, parse_label, parse_name};
-
-use std::fs::File;
-use std::path::Path;
-
-/// Waits for the lock on a folder, and holds it until the result is dropped. Not every system has such locks.
-///
-/// `append_rows` takes the same lock, so it must not be called meanwhile.
-fn lock_folder(folder: &Path) -> Option<File> {
-    File::open(folder).and_then(|folder| folder.lock().map(|()| folder)).ok()
-}

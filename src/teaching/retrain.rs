@@ -5,9 +5,9 @@ use std::io;
 use std::path::Path;
 
 use super::takes::taught_labels;
-use super::{Setup, TeachError, check_camera, lock_folder};
+use super::{Setup, TeachError, check_camera};
 use crate::formats::{
-    BACKGROUND, Dataset, FileKind, ReadOptions, WriteError, folder, load_model, save_model,
+    BACKGROUND, Dataset, FileKind, ReadOptions, WriteError, folder, load_model, lock_folder, save_model,
 };
 use crate::recognizer::Model;
 use crate::training::{Collection, Corpus, Finding, Progress, Reading, Trained, train};
@@ -15,7 +15,7 @@ use crate::training::{Collection, Corpus, Finding, Progress, Reading, Trained, t
 /// The file in a data set that is locked from reading its rows until their model is saved.
 const LOCK_FILE: &str = ".training.lock";
 
-/// A model that has been saved.
+/// A model, and what it was made from.
 pub struct Retrained {
     /// The model.
     pub model: Model,
@@ -115,7 +115,8 @@ pub fn train_and_save(
     Ok(trained)
 }
 
-fn fit(
+/// Trains on a data set, and saves nothing.
+pub fn fit(
     dataset: &Dataset,
     options: &ReadOptions,
     setup: &Setup,
@@ -133,7 +134,7 @@ fn fit(
 /// Waits until nobody else trains on a data set, so that the model saved last has the most takes.
 /// `None` where no lock can be had, as on a read-only disk.
 fn lock_training(dataset: &Path) -> Option<File> {
-    let file = File::options().append(true).create(true).open(dataset.join(LOCK_FILE)).ok()?;
+    let file = File::options().read(true).append(true).create(true).open(dataset.join(LOCK_FILE)).ok()?;
     if let Err(TryLockError::WouldBlock) = file.try_lock() {
         log::info!("waiting for another training on {}", dataset.display());
         file.lock().ok()?;

@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use super::{TeachError, lock_folder};
-use crate::formats::write_atomically;
+use super::TeachError;
+use crate::formats::{lock_folder, write_atomically};
 use crate::recognizer::Model;
 use crate::skeleton::Camera;
 use crate::training::Settings;

@@ -95,3 +95,31 @@ pub(super) fn findings(corpus: &Corpus, scores: &[(usize, Vec<f32>)], kin: &[(us
     findings.extend(outliers.into_iter().map(|(take, like)| Finding::Outlier { take, like }));
     findings
 }
+
+impl Finding {
+    /// In words, given the corpus that was trained on and the names of its recordings.
+    pub fn explain(&self, corpus: &Corpus, recordings: &[String]) -> String {
+        let labels = &corpus.labels;
+        match *self {
+            Finding::Outlier { take, like } => {
+                let take = &corpus.takes[take];
+                let like =
+                    like.map(|other| format!(", and more like {:?}", labels[other])).unwrap_or_default();
+                format!("{} is unlike the other takes of {:?}{like}", take.name, labels[take.label])
+            }
+            Finding::Confusable { labels: (one, other), share } => format!(
+                "{:?} and {:?} are hard to tell apart: {:.0}% of their takes were taken for the other",
+                labels[one],
+                labels[other],
+                100.0 * share
+            ),
+            Finding::Unmarked { span, label } => format!(
+                "{} from {:.1} to {:.1} s looks like {:?} and is not marked: it was not taught as background",
+                recordings[span.recording], span.start, span.end, labels[label]
+            ),
+            Finding::Weak { takes, hits, false_events } => format!(
+                "this model will not work: of {takes} held-out takes it found {hits}, with {false_events} false. Check the labels, or teach more takes"
+            ),
+        }
+    }
+}

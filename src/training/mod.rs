@@ -45,6 +45,7 @@ pub(crate) use quantile::median;
 #[doc(hidden)]
 pub use report::Report;
 pub(crate) use report::mistakes::{Mistake, mistakes};
+pub(crate) use set::LINGER;
 pub use train::{Trained, train};
 pub(crate) use trim::Excursion;
 

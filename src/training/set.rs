@@ -16,11 +16,11 @@ use crate::skeleton::{Motion, Resampler};
 /// The inner folds.
 pub(super) const FOLDS: usize = 3;
 /// A label is wanted from this share of a take on, or after `LATEST` seconds, until `LINGER` after its end.
-const LEAD: f64 = 0.45;
+const LEAD: f64 = 0.58;
 const LATEST: f64 = 1.0;
-const LINGER: f32 = 0.1;
+pub(crate) const LINGER: f64 = 0.2;
 /// Either answer is right from this share of a take until then, and for `FADE` seconds after.
-const TOO_EARLY: f32 = 0.15;
+const TOO_EARLY: f32 = 0.25;
 const FADE: f32 = 0.2;
 /// Seconds of background that go into one fold, where the folds do not go by subject.
 const CHUNK: f64 = 10.0;
@@ -70,10 +70,17 @@ pub(super) struct TrainingSet {
     pub instances: Vec<Instance>,
     /// Each label's usual duration in seconds.
     pub durations: Vec<f64>,
+    /// The most seconds into a take from which its label is wanted.
+    latest: f64,
 }
 
 impl TrainingSet {
-    pub fn of(corpus: &Corpus, skeleton: &ReferenceSkeleton, rate: f64) -> Result<Self, TrainError> {
+    pub fn of(
+        corpus: &Corpus,
+        skeleton: &ReferenceSkeleton,
+        rate: f64,
+        lead: Option<f64>,
+    ) -> Result<Self, TrainError> {
         let sequences: Vec<Sequence> = (corpus.motions.par_iter().enumerate())
             .flat_map_iter(|(recording, motion)| Sequence::all(recording, motion, skeleton, rate))
             .collect();
@@ -111,7 +118,8 @@ impl TrainingSet {
         };
         let durations = (0..corpus.labels.len()).map(duration).try_collect()?;
 
-        let mut set = Self { rate, sequences, instances: Vec::new(), durations };
+        let mut set =
+            Self { rate, sequences, instances: Vec::new(), durations, latest: lead.unwrap_or(LATEST) };
         for (spans, target) in [(&corpus.unmarked, Target::Unmarked), (&corpus.background, Target::Nothing)] {
             for &span in spans {
                 let dealt = |subjects: &Vec<usize>| subjects.iter().position(|&other| other == span.subject);
@@ -143,7 +151,8 @@ impl TrainingSet {
 
     /// The place from which an instance's label is wanted.
     pub fn wanted_from(&self, instance: &Instance) -> f32 {
-        let lead = Self::lead(f64::from(instance.end - instance.start) / self.rate) * self.rate;
+        let lead =
+            Self::lead(f64::from(instance.end - instance.start) / self.rate).min(self.latest) * self.rate;
         (instance.start + lead as f32).min(instance.end.floor())
     }
 
@@ -153,7 +162,7 @@ impl TrainingSet {
         // First all that surrounds them, so that none of it covers a neighbour's core.
         for &Instance { sequence, start, end, fold, .. } in &instances {
             let sequence = &mut self.sequences[sequence];
-            let doubt = start + TOO_EARLY * (end - start).min(2.0 * second);
+            let doubt = start + TOO_EARLY * (end - start).min(2.0 * self.latest as f32 * second);
             sequence.within(start - second, end + second).for_each(|at| sequence.folds[at] = fold);
             // The start of a take is no gesture yet, unless nothing is known of what came before.
             for at in sequence.within(start, doubt) {
@@ -161,7 +170,7 @@ impl TrainingSet {
                     sequence.targets[at] = if at as f32 > second { Target::Nothing } else { Target::Either };
                 }
             }
-            let doubtful = sequence.within(doubt, end + (LINGER + FADE) * second);
+            let doubtful = sequence.within(doubt, end + (LINGER as f32 + FADE) * second);
             sequence.targets[doubtful].fill(Target::Either);
         }
         self.instances.extend(instances);
@@ -170,7 +179,7 @@ impl TrainingSet {
             let sequence = &mut self.sequences[instance.sequence];
             sequence.within(start, end + 0.5 * second).for_each(|at| sequence.folds[at] = fold);
             sequence
-                .within(from, end + LINGER * second)
+                .within(from, end + LINGER as f32 * second)
                 .for_each(|at| sequence.targets[at] = Target::Label(label));
         }
     }

@@ -37,7 +37,7 @@ pub fn train(corpus: &Corpus, settings: &Settings, progress: &dyn Progress) -> R
     let rate = settings.rate.unwrap_or_else(|| if metric.is_some() { own_rate(corpus) } else { RATE });
     let body = Body::of(corpus, settings.align.unwrap_or(default_align(metric)) == Align::Hips)?;
     let (set, everyday) = rayon::join(
-        || TrainingSet::of(corpus, &body.skeleton, rate),
+        || TrainingSet::of(corpus, &body.skeleton, rate, settings.simulated.map(|given| given.lead)),
         || match settings.uses(Part::EverydayLife) {
             true => live::everyday::sequences(&corpus.rig, &body.skeleton, rate),
             false => Vec::new(),

@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::net::IpAddr;
-use std::path::PathBuf;
 use std::str::FromStr;
 
 use itertools::Itertools;
@@ -82,8 +81,12 @@ pub fn without_passwords(text: &str) -> String {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Address {
-    Ip { host: String, port: u16 },
-    Ipc(PathBuf),
+    Ip {
+        host: String,
+        port: u16,
+    },
+    #[cfg(unix)]
+    Ipc(std::path::PathBuf),
 }
 
 /// Text that is no endpoint.
@@ -148,6 +151,7 @@ impl Endpoint {
                 host.eq_ignore_ascii_case("localhost")
                     || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
             }
+            #[cfg(unix)]
             Address::Ipc(_) => true,
         }
     }
@@ -215,7 +219,10 @@ fn ipc_address(path: &str) -> Result<Address, &'static str> {
     match path {
         "" | "*" => Err("it has no path, as in ipc:///tmp/poses"),
         _ if path.len() > MAX_PATH_BYTES => Err("a socket's path can have at most 103 bytes"),
+        #[cfg(unix)]
         _ => Ok(Address::Ipc(path.into())),
+        #[cfg(not(unix))]
+        _ => Err("ipc:// needs Unix sockets: on Windows, use tcp://127.0.0.1:PORT"),
     }
 }
 
@@ -231,6 +238,7 @@ impl fmt::Display for Endpoint {
         match &self.address {
             Address::Ip { host, port } if host.contains(':') => write!(f, "{at}{scheme}://[{host}]:{port}"),
             Address::Ip { host, port } => write!(f, "{at}{scheme}://{host}:{port}"),
+            #[cfg(unix)]
             Address::Ipc(path) => write!(f, "{at}ipc://{}", path.display()),
         }
     }

@@ -30,6 +30,8 @@ mod connection;
 mod endpoint;
 mod framer;
 pub mod guard;
+#[cfg(unix)]
+mod ipc;
 mod limiter;
 mod link;
 mod mqtt;

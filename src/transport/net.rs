@@ -1,20 +1,19 @@
 //! Listening and dialling, over TCP and Unix sockets alike.
 
-use std::ffi::OsString;
+use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
-use std::path::{Path, PathBuf};
 use std::time::Duration;
-use std::{fs, io};
 
-use socket2::{Domain, SockAddr, SockRef, Socket, TcpKeepalive, Type};
+use socket2::{SockRef, TcpKeepalive};
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::net::{TcpListener, TcpStream, UnixListener, UnixStream};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 
 use super::endpoint::Address;
 use super::guard::Fault;
+#[cfg(unix)]
+use super::ipc;
 use super::{Endpoint, Error, Stats};
 
 /// The most publishers at once on a socket that listens.
@@ -35,7 +34,7 @@ pub(super) struct Stream {
 }
 
 impl Stream {
-    fn tcp(stream: TcpStream) -> io::Result<Self> {
+    pub(super) fn tcp(stream: TcpStream) -> io::Result<Self> {
         stream.set_nodelay(true)?;
         // Frees the place of a peer whose machine has vanished.
         let keepalive = TcpKeepalive::new().with_time(PATIENCE).with_interval(Duration::from_secs(1));
@@ -44,7 +43,8 @@ impl Stream {
         Ok(Self { read: Box::new(read), write: Box::new(write) })
     }
 
-    pub(super) fn unix(stream: UnixStream) -> Self {
+    #[cfg(unix)]
+    pub(super) fn unix(stream: tokio::net::UnixStream) -> Self {
         let (read, write) = stream.into_split();
         Self { read: Box::new(read), write: Box::new(write) }
     }
@@ -55,24 +55,18 @@ pub(super) async fn dial(endpoint: &Endpoint, stats: &Stats) -> Option<Stream> {
     let connect = async {
         match &endpoint.address {
             Address::Ip { host, port } => Stream::tcp(TcpStream::connect((host.as_str(), *port)).await?),
-            Address::Ipc(path) => Ok(Stream::unix(UnixStream::connect(system_path(path)).await?)),
+            #[cfg(unix)]
+            Address::Ipc(path) => ipc::connect(path).await.map(Stream::unix),
         }
     };
     let result = timeout(PATIENCE, connect).await.unwrap_or_else(|_| Err(io::ErrorKind::TimedOut.into()));
     result.inspect_err(|error| stats.unreachable(error)).ok()
 }
 
-/// As in libzmq, a path that starts with `@` is a name in Linux's abstract namespace.
-fn system_path(path: &Path) -> PathBuf {
-    match path.to_str().and_then(|path| path.strip_prefix('@')) {
-        Some(name) => OsString::from(format!("\0{name}")).into(),
-        None => path.to_owned(),
-    }
-}
-
 pub(super) enum Listener {
     Tcp(TcpListener),
-    Ipc { listener: UnixListener, _file: Option<SocketFile> },
+    #[cfg(unix)]
+    Ipc(ipc::Listener),
 }
 
 impl Listener {
@@ -81,7 +75,8 @@ impl Listener {
         let mut bound = endpoint.clone();
         let listener = match &mut bound.address {
             Address::Ip { host, port } => Self::bind_tcp(host, port),
-            Address::Ipc(path) => Self::bind_ipc(path),
+            #[cfg(unix)]
+            Address::Ipc(path) => ipc::Listener::bind(path).map(Self::Ipc),
         };
         Ok((
             listener.map_err(|cause| Error::Bind { endpoint: endpoint.unbound().to_string(), cause })?,
@@ -101,25 +96,11 @@ impl Listener {
         Ok(Self::Tcp(TcpListener::from_std(listener)?))
     }
 
-    fn bind_ipc(path: &Path) -> io::Result<Self> {
-        let path = system_path(path);
-        if let Ok(found) = fs::symlink_metadata(&path) {
-            if !found.file_type().is_socket() {
-                return Err(io::Error::other("a file that is not a socket has that name"));
-            }
-            if is_abandoned(&path)? {
-                fs::remove_file(&path)?;
-            }
-        }
-        let listener = UnixListener::bind(&path)?;
-        let file = fs::symlink_metadata(&path).ok().map(|made| SocketFile { path, inode: made.ino() });
-        Ok(Self::Ipc { listener, _file: file })
-    }
-
     async fn accept(&self) -> io::Result<Stream> {
         match self {
             Self::Tcp(listener) => Stream::tcp(listener.accept().await?.0),
-            Self::Ipc { listener, .. } => Ok(Stream::unix(listener.accept().await?.0)),
+            #[cfg(unix)]
+            Self::Ipc(listener) => listener.accept().await.map(Stream::unix),
         }
     }
 
@@ -143,29 +124,6 @@ impl Listener {
                     sleep(RETRY).await;
                 }
             }
-        }
-    }
-}
-
-/// Whether nobody listens on a socket file, as after `kill -9`.
-fn is_abandoned(path: &Path) -> io::Result<bool> {
-    let probe = Socket::new(Domain::UNIX, Type::STREAM, None)?;
-    probe.set_nonblocking(true)?;
-    let answer = probe.connect(&SockAddr::unix(path)?);
-    Ok(answer.is_err_and(|error| error.kind() == io::ErrorKind::ConnectionRefused))
-}
-
-/// Removes a listener's file when dropped, unless another process has put its own there.
-pub(super) struct SocketFile {
-    path: PathBuf,
-    inode: u64,
-}
-
-impl Drop for SocketFile {
-    fn drop(&mut self) {
-        if fs::symlink_metadata(&self.path).is_ok_and(|found| found.ino() == self.inode) {
-            // If it stays, the next listener clears it.
-            let _ = fs::remove_file(&self.path);
         }
     }
 }

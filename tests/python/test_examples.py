@@ -3,7 +3,9 @@
 import json
 import math
 import os
+import random
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -16,6 +18,7 @@ import cv2
 import numpy as np
 import pytest
 import zmq
+from playwright.sync_api import expect, sync_playwright
 
 ROOT = Path(__file__).resolve().parents[2]
 PATIENT = "[limits]\nburst = 600\nlost_after = 600\n"
@@ -145,6 +148,89 @@ def test_mediapipe_frames_are_in_square_pixels(example, context, free_endpoint, 
     left_wrist, right_wrist = frames[-1]["people"][0]["joints"][15:17]
     assert math.dist(left_wrist, (640 + 62 + 190, 210)) < 30
     assert math.dist(right_wrist, (640 - 62 - 190, 210)) < 30
+
+
+def test_a_folder_of_videos_becomes_a_data_set(example, gramline, video, tmp_path):
+    videos, saved = tmp_path / "videos", tmp_path / "saved"
+    (videos / "hover").mkdir(parents=True)
+    shutil.copy(video, videos / "hover/one.AVI")
+    (videos / "hover/broken.mp4").write_text("no video")
+    (videos / "notes.txt").write_text("no video either")
+    first = example("publish_mediapipe.py", videos, "--save", saved)
+    assert first.wait(120) == 1
+    assert "1 of 2 videos could not be read" in first.log()
+    recording = saved / "hover/one.AVI.jsonl"
+    assert [path for path in saved.rglob("*") if path.is_file()] == [recording]
+    assert len(recording.read_text().splitlines()) == VIDEO_FRAMES
+    assert json.loads(gramline("classify", saved))["label"] == "hover"
+
+    recording.write_text("edited")
+    assert example("publish_mediapipe.py", videos / "hover/one.AVI", "--save", saved / "hover").wait(60) == 0
+    assert recording.read_text() == "edited"
+
+
+def drawn_hand():
+    """A 640 by 480 drawing of an open hand, whose wrist is at 320, 390."""
+    skin, shade = (140, 170, 220), (105, 130, 185)
+    picture = np.full((480, 640, 3), (70, 60, 50), np.uint8)
+    fingers = [[(275, 345), (215, 295), (185, 250)], [(280, 250), (262, 170), (252, 110)], [(313, 240), (310, 150), (308, 85)],
+               [(345, 245), (355, 160), (362, 102)], [(372, 265), (398, 205), (415, 160)]]
+    for colour, extra in ((shade, 6), (skin, 0)):
+        cv2.line(picture, (320, 390), (322, 480), colour, 84 + extra, cv2.LINE_AA)
+        cv2.ellipse(picture, (322, 305), (66 + extra // 2, 85 + extra // 2), 0, 0, 360, colour, -1, cv2.LINE_AA)
+        for finger in fingers:
+            cv2.polylines(picture, [np.array(finger)], False, colour, 28 + extra, cv2.LINE_AA)
+    return cv2.GaussianBlur(picture, (5, 5), 0)
+
+
+def test_mediapipe_finds_a_hand(example, tmp_path):
+    writer = cv2.VideoWriter(str(tmp_path / "hand.avi"), cv2.VideoWriter_fourcc(*"MJPG"), VIDEO_FPS, (640, 480))
+    for _ in range(5):
+        writer.write(drawn_hand())
+    writer.release()
+    assert example("publish_mediapipe.py", tmp_path / "hand.avi", "--hands", "--save", tmp_path).wait(120) == 0
+    frame = json.loads((tmp_path / "hand.avi.jsonl").read_text().splitlines()[-1])
+    (hand,) = frame["people"]
+    assert (frame["layout"], len(hand["joints"]), list(hand)) == ("mediapipe-hand", 21, ["joints"])
+    assert math.dist(hand["joints"][12], (308, 85)) < 30
+
+
+def test_the_daemon_labels_the_person_of_a_mock_yolo(example, daemon, video):
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "tests/python/mock_sdk")}
+    publisher = example("publish_yolo.py", video, "--to", daemon.source, env=environment)
+    assert daemon.until(lambda event: event["type"] == "start")["label"] == "hover"
+    assert publisher.wait(60) == 0
+
+
+def test_a_browser_publishes_its_camera(spawn, free_port, tmp_path):
+    assets = Path(sys.prefix) / "node_modules/@mediapipe/pose"
+    assert assets.is_dir(), "run .ci/install-tools, which fetches MediaPipe's npm package"
+    jpeg = cv2.imencode(".jpg", cv2.resize(cartoon(math.pi / 2), (640, 360)))[1].tobytes()
+    shaken = cv2.imencode(".jpg", cv2.resize(cartoon(math.pi / 2 - 0.02), (640, 360)))[1].tobytes()
+    (tmp_path / "camera.mjpeg").write_bytes(b"".join(random.Random(0).choices([jpeg, shaken], k=60)))
+    frames, events, site = (f"127.0.0.1:{free_port()}" for _ in range(3))
+    (tmp_path / "patient.toml").write_text(PATIENT)
+    daemon = spawn("run", "--config", tmp_path / "patient.toml", "--input", f"@ws://{frames}", "--output", f"ws://{events}")
+    flags = [
+        "--use-fake-device-for-media-stream",
+        "--use-fake-ui-for-media-stream",
+        f"--use-file-for-fake-video-capture={tmp_path / 'camera.mjpeg'}",
+        "--use-angle=swiftshader",
+        "--enable-unsafe-swiftshader",
+        *(f"--disable-{feature}" for feature in ("quic", "background-networking", "component-update", "sync")),
+    ]
+    serve = ["-m", "http.server", site.split(":")[1], "--bind", "127.0.0.1", "--directory", ROOT / "examples"]
+    spawn(*serve, program=sys.executable)
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
+        page.route("https://cdn.jsdelivr.net/**", lambda route: route.fulfill(path=assets / route.request.url.rsplit("/", 1)[1]))
+        page.goto(f"http://{site}/publish_browser.html")
+        page.get_by_label("Frames to").fill(f"ws://{frames}")
+        page.get_by_label("Events from").fill(f"ws://{events}")
+        page.get_by_role("button", name="Start").click()
+        expect(page.locator("#status")).to_contain_text("Publishing one person", timeout=120_000)
+        expect(page.locator("#label")).to_have_text("hover", timeout=60_000)
+    assert daemon.stop() == 0
 
 
 def openpose_json(shift):

@@ -7,8 +7,9 @@ use anyhow::bail;
 use itertools::Itertools;
 
 use crate::cli::camera::CameraFlags;
+use crate::cli::options::OptionFlags;
 use crate::cli::{model_or_built_in, usage};
-use crate::formats::{Decoder, ReadOptions, Recording};
+use crate::formats::{Decoder, Recording};
 use crate::pilot::{Rehearsal, Settings};
 use crate::skeleton::Camera;
 
@@ -25,7 +26,7 @@ pub(super) struct RehearsalFlags {
     #[arg(long)]
     in_control: bool,
     #[command(flatten)]
-    reading: ReadOptions,
+    reading: OptionFlags,
     #[command(flatten)]
     camera: CameraFlags,
 }
@@ -36,7 +37,7 @@ impl RehearsalFlags {
         if self.in_control {
             return Err(usage("--in-control needs --recording; in a flight, control must be taken"));
         }
-        let reads = serde_json::json!(self.reading) != serde_json::json!(ReadOptions::default());
+        let reads = self.reading != OptionFlags::default();
         if reads || self.model.is_some() || self.camera.over(Camera::default())? != Camera::default() {
             return Err(usage(
                 "flags for the model, the frames and the camera need --recording; in a flight, give them to `gramline run`",
@@ -49,7 +50,7 @@ impl RehearsalFlags {
     pub(super) fn rehearse(&self, path: &Path, mut settings: Settings) -> anyhow::Result<()> {
         let mut wanted = settings.stream.replace(path.display().to_string());
         let config = super::check(settings)?;
-        Decoder::new(&self.reading).map_err(usage)?;
+        Decoder::new(&self.reading.options()).map_err(usage)?;
         let model = model_or_built_in(self.model.as_deref())?;
         let unknown = config.labels().filter(|&label| !model.labels().iter().any(|known| **known == *label));
         for label in unknown.unique() {
@@ -60,7 +61,7 @@ impl RehearsalFlags {
 
         let (mut used, mut unused, mut first_fault) = (0u64, 0u64, None);
         let mut has_stream = false;
-        for item in Recording::open(path, &self.reading)? {
+        for item in Recording::open(path, &self.reading.options())? {
             let outcome = match item {
                 Ok(message) => {
                     let name = message.stream.as_deref();

@@ -10,6 +10,8 @@ use crate::skeleton::{Conditions, PersonId};
 
 /// Seconds for which joints must be missing, beyond those for which they are bridged.
 const MISSING_FOR: f64 = 0.25;
+/// Seconds for which frames must be too slow for a label, which one pause is not.
+const SLOW_FOR: f64 = 2.0;
 /// Seconds out of the frames after which a person is out of sight.
 const UNSEEN_FOR: f64 = 0.4;
 /// No model needs longer to warm up, in seconds, unless the frames are too far apart for it.
@@ -27,6 +29,7 @@ pub(in crate::daemon) struct Subject {
     /// The labels that need joints which are out of view, by their place in the model.
     pub hidden: Vec<usize>,
     missing: Latch,
+    slow: Latch,
     /// When they were last scored, or had a known reason not to be.
     explained: f64,
 }
@@ -50,8 +53,8 @@ impl People {
         self.0.retain(|subject| people.iter().any(|person| person.id == subject.id));
         for person in people {
             let place = self.0.iter().position(|subject| subject.id == person.id).unwrap_or_else(|| {
-                let (id, missing) = (person.id.clone(), Latch::default());
-                self.0.push(Subject { id, trouble: None, hidden: Vec::new(), missing, explained: now });
+                let (id, (missing, slow)) = (person.id.clone(), Default::default());
+                self.0.push(Subject { id, trouble: None, hidden: Vec::new(), missing, slow, explained: now });
                 self.0.len() - 1
             });
             let unseen = recognizer.now().is_some_and(|t| t - person.seen > UNSEEN_FOR);
@@ -86,7 +89,7 @@ impl People {
             );
         }
         let someone_scored = self.0.iter().any(|subject| {
-            subject.trouble.as_ref().is_none_or(|trouble| trouble.cause == Cause::SomeJointsMissing)
+            subject.trouble.as_ref().is_none_or(|trouble| !trouble.is_fault() && trouble.is_wrong())
         });
         let worst = self.0.iter().filter_map(|subject| subject.trouble.as_ref()).min_by_key(|it| it.cause)?;
         match worst.cause {
@@ -111,11 +114,22 @@ impl Subject {
         if scored || lacking || unseen {
             self.explained = now;
         }
+        let slow = detector.too_slow().next();
+        if slow.is_some() {
+            self.slow.see(now, SLOW_FOR);
+        }
+        self.slow.expire(now, LINGER);
         if !self.missing.is_on() {
             self.hidden.clear();
-            self.trouble = match unseen {
-                true => Some(Cause::OutOfSight.because("The person is not in the latest frames.")),
-                false => (!scored).then(warming_up),
+            self.trouble = match slow {
+                _ if unseen => Some(Cause::OutOfSight.because("The person is not in the latest frames.")),
+                _ if !scored => Some(warming_up()),
+                _ if !self.slow.is_on() => None,
+                Some((label, rate)) => Some(Cause::Slow.because(format!(
+                    "{} cannot be recognised under {rate} frames a second.",
+                    label.escape_debug()
+                ))),
+                None => self.trouble.take().filter(|trouble| trouble.cause == Cause::Slow),
             };
         } else if lacking {
             self.hidden.clear();

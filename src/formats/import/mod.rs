@@ -22,14 +22,13 @@ use crate::skeleton::{Body, Dims, Frame, Layout};
 const SEARCH_DEPTH: usize = 5;
 
 /// A published data set.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Published {
-    /// UTKinect-Action3D (Xia, Chen and Aggarwal 2012): joints_s01_e01.txt, ..., and actionLabel.txt
+    /// UTKinect-Action3D (Xia, Chen and Aggarwal 2012).
     Utkinect,
-    /// MSR Action3D (Li, Zhang and Liu 2010), in real-world coordinates: a01_s01_e01_skeleton3D.txt, ...
-    #[value(name = "msr-action3d")]
+    /// MSR Action3D (Li, Zhang and Liu 2010).
     MsrAction3d,
-    /// UAV-Gesture (Perera, Law and Chahl 2018): the folder joint_positions, with a .mat file for each clip
+    /// UAV-Gesture (Perera, Law and Chahl 2018).
     UavGesture,
 }
 

@@ -20,7 +20,7 @@ use self::layout::LayoutField;
 use self::payload::Shape;
 use super::error::excerpt;
 use super::joints::drop_placeholders;
-use super::{OptionsError, RawFormat, ReadOptions, limits};
+use super::{OptionsError, RawFormat, ReadOptions, Spelling, limits};
 use crate::skeleton::{Body, Dims, Frame, Layout, Layouts, TimeUnit};
 
 /// A frame, and what its message said about it.
@@ -74,6 +74,7 @@ pub struct Decoder {
     declared: Option<Arc<Layout>>,
     raw: Option<RawFormat>,
     unit: TimeUnit,
+    spelling: Spelling,
     /// What the last frame had. The next usually has the same, and then shares it.
     layout: Arc<Layout>,
     dims: Dims,
@@ -93,6 +94,7 @@ impl Decoder {
             layout: first,
             declared,
             raw: options.raw,
+            spelling: options.spelling,
             unit: options.time_unit.unwrap_or_default(),
             dims: options.raw.map_or(Dims::Two, RawFormat::dims),
             stream: None,
@@ -124,9 +126,11 @@ impl Decoder {
             (Syntax::Pickle, _) => return Err(DecodeError::Pickle),
             (Syntax::Other, Some((raw, layout))) => Payload::from_floats(bytes, raw, layout.joints().len())?,
             (Syntax::Other, None) => {
-                return Err(DecodeError::malformed(
-                    "the message is neither a JSON nor a MessagePack object (raw float32 needs --raw and --layout)",
-                ));
+                return Err(DecodeError::malformed(format!(
+                    "the message is neither a JSON nor a MessagePack object (raw float32 needs {} and {})",
+                    self.spelling.of("raw"),
+                    self.spelling.of("layout")
+                )));
             }
         };
         if topic == Some("face") && payload.is_faces() {
@@ -219,7 +223,8 @@ impl Decoder {
             (Shape::Keypoints, 26, None) => self.named("halpe-26"),
             _ => declared.cloned().ok_or_else(|| {
                 DecodeError::Layout(format!(
-                    "the frame has {count} joints and no `layout`: add one, or give --layout"
+                    "the frame has {count} joints and no `layout`: add one, or give {}",
+                    self.spelling.of("layout")
                 ))
             }),
         }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use crate::formats::cells::heading;
 use crate::formats::error::quoted;
 use crate::formats::joints::{Joints, drop_placeholders};
-use crate::formats::{RawFormat, limits};
+use crate::formats::{RawFormat, Spelling, limits};
 use crate::skeleton::{Axes, Joint, Layout, Layouts};
 
 /// Words that stand beside a joint's name, or in place of it, and say nothing.
@@ -44,6 +44,7 @@ pub(super) struct JointNames {
     /// The one that the user named.
     pub declared: Option<Arc<Layout>>,
     pub raw: Option<RawFormat>,
+    pub spelling: Spelling,
 }
 
 /// Where a file's joints go in their layout.
@@ -141,9 +142,11 @@ impl JointNames {
         let layout = match &self.declared {
             Some(layout) if numbered => return self.by_number(&numbers, layout),
             Some(layout) => layout.with_joints("table", joints.to_vec()),
-            None if numbered => {
-                Layout::new("numbered joints (name them with --layout)", joints.to_vec(), Axes::YDown)
-            }
+            None if numbered => Layout::new(
+                &format!("numbered joints (name them with {})", self.spelling.of("layout")),
+                joints.to_vec(),
+                Axes::YDown,
+            ),
             None => Layout::new("table", joints.to_vec(), Axes::YDown),
         };
         let layout = Arc::new(layout.map_err(|error| error.to_string())?);
@@ -187,20 +190,26 @@ impl JointNames {
 
     /// The layout of a file that is only numbers.
     pub fn require_layout(&self) -> Result<&Arc<Layout>, String> {
-        self.declared.as_ref().ok_or_else(|| "it does not name its joints: give --layout".into())
+        self.declared
+            .as_ref()
+            .ok_or_else(|| format!("it does not name its joints: give {}", self.spelling.of("layout")))
     }
 
     /// What the numbers are, where each joint of the layout has so many.
     pub fn numbers_of_joint(&self, width: usize, layout: &Layout) -> Result<RawFormat, String> {
         let has_depth = layout.guesses_depth() || layout.name().contains("kinect");
+        let option = || self.spelling.of("raw");
         match (self.raw, width) {
             (Some(raw), _) if raw.width() == width => Ok(raw),
-            (Some(raw), _) => Err(format!("a joint has {width} numbers, and --raw names {}", raw.width())),
+            (Some(raw), _) => {
+                Err(format!("a joint has {width} numbers, and {} names {}", option(), raw.width()))
+            }
             (None, 2) => Ok(RawFormat::Xy),
             (None, 3) if has_depth => Ok(RawFormat::Xyz),
-            (None, 3) => {
-                Err("a joint's third number may be confidence or depth: give --raw xyc or --raw xyz".into())
-            }
+            (None, 3) => Err(format!(
+                "a joint's third number may be confidence or depth: give {0} xyc or {0} xyz",
+                option()
+            )),
             (None, 4) => Ok(RawFormat::Xyzc),
             _ => Err(format!("a joint has {width} numbers, and not 2 to 4")),
         }

@@ -1,5 +1,6 @@
 //! Recordings in any form, read a frame at a time.
 
+mod array;
 mod axes;
 mod joint_names;
 mod json_lines;
@@ -18,6 +19,7 @@ use std::fs::File;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
 
+pub use array::ArrayReader;
 pub use writer::{RecordingWriter, write_table};
 
 use self::axes::Orientation;
@@ -27,7 +29,7 @@ use self::timing::{UnitCheck, are_rounded};
 use super::error::{Fault, quoted};
 use super::file_kinds::{VIDEO, is_video};
 use super::lines::{Lines, decoded, unpacked};
-use super::{Decoder, Message, ReadError, ReadOptions};
+use super::{Decoder, Message, ReadError, ReadOptions, Spelling};
 use crate::skeleton::Frame;
 
 /// One form of recording.
@@ -60,7 +62,7 @@ fn reader_for(
     live: bool,
 ) -> Result<Box<dyn Reader>, Fault> {
     let (layouts, declared) = decoder.layouts();
-    let names = JointNames { layouts, declared, raw: options.raw };
+    let names = JointNames { layouts, declared, raw: options.raw, spelling: options.spelling };
     let mut bytes = unpacked(bytes)?;
     if bytes.fill_buf()?.starts_with(npy::MAGIC) {
         return Ok(Box::new(npy::Npy::new(bytes, &names)?));
@@ -94,6 +96,7 @@ pub struct Recording {
     reader: Option<Lookahead>,
     live: bool,
     fps: Option<f64>,
+    spelling: Spelling,
     unit: UnitCheck,
     /// The first time, if the times are too coarse to use.
     rounded_start: Option<f64>,
@@ -160,6 +163,7 @@ impl Recording {
             path: path.to_owned(),
             live,
             fps: options.fps,
+            spelling: options.spelling,
             unit: UnitCheck::new(options.time_unit, reader.is_table()),
             reader: Some(Lookahead::new(reader)),
             rounded_start: None,
@@ -200,7 +204,7 @@ impl Recording {
         let rate = |lack: &str| {
             let fault = || Fault {
                 line: source.reader.line(),
-                ..Fault::fatal(format!("{lack}: give their rate with --fps"))
+                ..Fault::fatal(format!("{lack}: give their rate with {}", self.spelling.of("fps")))
             };
             self.fps.ok_or_else(fault)
         };
@@ -208,7 +212,7 @@ impl Recording {
             Some(start) => {
                 frame.t = start + self.frames as f64 / rate("the frames' times are rounded to seconds")?
             }
-            None if message.timed => self.unit.see(&message)?,
+            None if message.timed => self.unit.see(&message, self.spelling)?,
             None => frame.t /= rate("the frames have no times")?,
         }
         (self.frames, self.only_faults) = (self.frames + 1, None);

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::lookahead::Lookahead;
-use crate::formats::Message;
 use crate::formats::error::Fault;
+use crate::formats::{Message, Spelling};
 use crate::skeleton::TimeUnit;
 
 /// Numbers the frames of each stream that has no times.
@@ -59,7 +59,7 @@ impl UnitCheck {
         Self { frame_numbers, given, settled: given == Some(TimeUnit::Seconds), ..Self::default() }
     }
 
-    pub fn see(&mut self, message: &Message) -> Result<(), Fault> {
+    pub fn see(&mut self, message: &Message, spelling: Spelling) -> Result<(), Fault> {
         if self.settled {
             return Ok(());
         }
@@ -69,18 +69,21 @@ impl UnitCheck {
             return Ok(());
         }
         let step = t - std::mem::replace(last, t);
+        let unit = || spelling.of("time_unit");
         let advice = match step {
             ..=0.0 => return Ok(()),
-            ..Self::SHORTEST if self.given.is_some() => "is --time-unit right for this file?",
-            1.0 if self.frame_numbers => "if these are frame numbers, head the column `frame` and give --fps",
+            ..Self::SHORTEST if self.given.is_some() => format!("is {} right for this file?", unit()),
+            1.0 if self.frame_numbers => {
+                format!("if these are frame numbers, head the column `frame` and give {}", spelling.of("fps"))
+            }
             ..Self::LONGEST => {
                 self.settled = true;
                 return Ok(());
             }
             _ => match step / self.given.unwrap_or_default().seconds(1.0) {
-                ..2e3 => "if they are milliseconds, give --time-unit ms",
-                ..2e6 => "if they are microseconds, give --time-unit us",
-                _ => "if they are nanoseconds, give --time-unit ns",
+                ..2e3 => format!("if they are milliseconds, give {} ms", unit()),
+                ..2e6 => format!("if they are microseconds, give {} us", unit()),
+                _ => format!("if they are nanoseconds, give {} ns", unit()),
             },
         };
         self.odd_steps += 1;

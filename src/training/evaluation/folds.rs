@@ -13,19 +13,19 @@ use crate::training::{Collection, TrainError};
 const MOST_SPLITS: usize = 10_000;
 
 /// What a fold never shares with its training set.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Unit {
-    /// A performer
+    /// A performer.
     #[default]
     Subject,
-    /// A file
+    /// A file.
     Recording,
-    /// A row of labels.csv
+    /// A row of labels.csv.
     Clip,
 }
 
 impl Unit {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Subject => "subject",
             Self::Recording => "recording",

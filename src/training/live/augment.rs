@@ -76,6 +76,8 @@ pub(super) struct Augmenter<'a> {
     /// The poses that a window needs before it.
     pub history: usize,
     varies: bool,
+    /// How much more often the two ends of a take are drawn, where they are exactly marked.
+    edges: f32,
     by_label: Vec<Vec<usize>>,
     /// Labels, each about as often as the root of its share of the takes.
     labels: Vec<usize>,
@@ -93,6 +95,7 @@ impl<'a> Augmenter<'a> {
             set,
             body: context.body,
             history,
+            edges: context.settings.simulated.map_or(0.0, |_| 0.25),
             varies: context.settings.uses(Part::Augmentation),
             labels: by_label.iter().enumerate().flat_map(often).collect(),
             by_label,
@@ -166,7 +169,8 @@ impl<'a> Augmenter<'a> {
         let take = &self.set.instances[index];
         let (from, to) = (take.start, take.end + AFTER * second);
         let length = (to - from).min(2.0 * second);
-        let from = from + rng.random::<f32>() * (to - from - length);
+        let place = (rng.random::<f32>() * (1.0 + 2.0 * self.edges) - self.edges).clamp(0.0, 1.0);
+        let from = from + place * (to - from - length);
         let sequence = &self.set.sequences[take.sequence];
         let mut sample = Sample {
             fold: take.fold,

@@ -8,7 +8,7 @@ use crate::skeleton::{Camera, Layouts, Mapping, Rig, performer};
 use crate::training::set::{FOLDS, Sequence, Target};
 
 /// How many simulated people there are, and for how many seconds each is seen, at what rate.
-const PEOPLE: usize = 120;
+const PEOPLE: usize = 200;
 const SECONDS: f64 = 30.0;
 const RATE: f64 = 15.0;
 

@@ -15,18 +15,18 @@ use crate::training::sampling::spread;
 use crate::training::set::FOLDS;
 
 /// The shares of the samples that are background, where there are `AMPLE` moments of it, and that are synthetic.
-const BACKGROUND: f32 = 0.4;
+const BACKGROUND: f32 = 0.3;
 const AMPLE: f32 = 3000.0;
-const SYNTHETIC: f32 = 0.22;
+const SYNTHETIC: f32 = 0.18;
 /// Where there is less background, this share of what it lacks is synthetic too.
 const INSTEAD: f32 = 0.25;
 /// The samples of everyday life that are added, as a share of the others.
 const EVERYDAY: f32 = 0.8;
-/// Each hard moment gives so many examples, up to this share of the others, for real and for everyday background each.
+/// Each hard moment gives so many examples, up to this share of the others in each round.
 const HARD: (f32, f32) = (4.0, 0.3);
 /// A synthetic negative, and one of everyday life, is dropped if it is this near a take. The unit is the
 /// usual squared distance between takes of one label.
-const NEAR: (f32, f32) = (1.5, 0.8);
+const NEAR: (f32, f32) = (1.5, 0.35);
 /// A trace is so many states, so many seconds apart.
 const TRACE: (usize, f64) = (4, 0.3);
 /// The most windows of takes with which those negatives are compared.
@@ -68,6 +68,10 @@ impl Sampler<'_> {
         let everyday = Moments::of(context.everyday, Origin::Everyday, augmenter.set.rate);
         let plenty = (background.places.len() as f32 / AMPLE).min(1.0);
         let (real, synthetic) = (BACKGROUND * plenty, SYNTHETIC + INSTEAD * BACKGROUND * (1.0 - plenty));
+        let synthetic = context.settings.simulated.map_or(synthetic, |given| given.synthetic);
+        // What synthetic negatives give up goes to the background.
+        let real =
+            if context.settings.simulated.is_some() { BACKGROUND + SYNTHETIC - synthetic } else { real };
         let mut examples = self.measure(
             0,
             &[
@@ -86,15 +90,12 @@ impl Sampler<'_> {
         examples
     }
 
-    /// Adds examples of the moments of background at which a first model went wrong.
-    pub fn add_hard_negatives(&self, hard: &[Moments<'_>], examples: &mut Vec<Example>) {
-        let first = examples.len();
-        for (round, moments) in (1..).zip(hard) {
-            let share = (HARD.0 * moments.places.len() as f32 / self.count as f32).min(HARD.1);
-            examples.extend(
-                self.measure(round, &[(share, &|augmenter, rng| augmenter.of_background(moments, rng))]),
-            );
-        }
+    /// Adds examples of the moments of background at which a model went wrong. Rounds count from 1.
+    pub fn add_hard_negatives(&self, round: u64, hard: &Moments<'_>, examples: &mut Vec<Example>) {
+        let (first, share) =
+            (examples.len(), (HARD.0 * hard.places.len() as f32 / self.count as f32).min(HARD.1));
+        examples
+            .extend(self.measure(round, &[(share, &|augmenter, rng| augmenter.of_background(hard, rng))]));
         drop_lookalikes(examples, first);
     }
 
@@ -129,8 +130,16 @@ impl Sampler<'_> {
     }
 }
 
+/// Whether no person performed it.
+fn is_invented(example: &Example) -> bool {
+    matches!(example.origin, Origin::Synthetic | Origin::Everyday)
+}
+
 /// From the `first` on, drops each negative that no person performed and that is about as near a take as other takes of its label are.
 fn drop_lookalikes(examples: &mut Vec<Example>, first: usize) {
+    if !examples[first..].iter().any(is_invented) {
+        return;
+    }
     let positives = examples.iter().filter(|example| example.label.is_some()).collect_vec();
     let positives = spread(&positives, COMPARED).copied().collect_vec();
     let neighbours = Neighbours::of(positives.iter().map(|example| &example.trace[..]));
@@ -141,7 +150,6 @@ fn drop_lookalikes(examples: &mut Vec<Example>, first: usize) {
     });
     let usual = median(kin.iter().map(|found| found.1).filter(|far| far.is_finite())).unwrap_or(0.5);
 
-    let is_invented = |example: &Example| matches!(example.origin, Origin::Synthetic | Origin::Everyday);
     let invented = examples[first..].iter().filter(|example| is_invented(example)).collect_vec();
     let mut nearest = neighbours.nearest(&invented, write, |_, _, distance, _| distance).into_iter();
     let is_alike = |example: &mut Example| {

@@ -4,12 +4,12 @@ use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
 use super::augment::{Augmenter, Moments, Origin};
-use super::calibrate::calibrate;
+use super::calibrate::HeldOut;
 use super::context::Context;
 use super::examples::Sampler;
 use super::features::Designer;
 use super::learner::Learner;
-use super::predictions::{FoldModel, predict};
+use super::predictions::{FoldModel, Prediction, predict};
 use super::{gates, kinds, needs, unmarked};
 use crate::geometry::fixed_rank::Trajectory;
 use crate::recognizer::class::{Class, Release};
@@ -17,7 +17,7 @@ use crate::recognizer::clips::ClipClassifier;
 use crate::recognizer::gate::Gate;
 use crate::recognizer::live::LiveModel;
 use crate::recognizer::projection::ticks;
-use crate::recognizer::{Kind, Part};
+use crate::recognizer::{Kind, Part, Simulated};
 use crate::training::corpus::Span;
 use crate::training::error::TrainError;
 use crate::training::findings::Finding;
@@ -34,12 +34,12 @@ const MOST_HANKEL_EXAMPLES: usize = 4000;
 const PLAYED: (usize, usize) = (2, 3);
 /// Background at which a fold's model gives some class this score is a hard negative, unless it is
 /// within so many seconds of a take.
-const HARD: (f32, f64) = (0.25, 0.5);
+const HARD: (f32, f64) = (0.1, 0.5);
 /// Scores are smoothed over this share of a single gesture, and so many seconds of a repeated or a held one.
-const SMOOTHING: (f64, f64, f64) = (0.12, 0.6, 0.8);
+const SMOOTHING: (f64, f64, f64) = (0.22, 0.8, 0.8);
 /// A gesture that lasts is released later than a single one, as it must not end between two of its beats.
 const RELEASE: Release = Release { share: 0.65, patience: 0.1 };
-const SUSTAINED_RELEASE: Release = Release { share: 0.28, patience: 0.25 };
+const SUSTAINED_RELEASE: Release = Release { share: 0.2, patience: 0.25 };
 
 /// Fits something without each fold in turn.
 fn each_fold<T: Send>(
@@ -72,6 +72,7 @@ pub(in crate::training) fn fit(
     progress.step();
     let most =
         if matches!(context.clips, ClipClassifier::Hankel(_)) { MOST_HANKEL_EXAMPLES } else { MOST_EXAMPLES };
+    let most = settings.simulated.map_or(most, |given| given.examples);
     let count = (EXAMPLES_A_TAKE * set.instances.len()).clamp(FEWEST_EXAMPLES, most);
     let augmenter = Augmenter::new(context, &set, features.reach().max(ticks(1.2, rate)));
     let sampler = Sampler { context, augmenter, features: &fold_features, count };
@@ -83,48 +84,76 @@ pub(in crate::training) fn fit(
     for gates in gates.iter_mut().filter(|_| !settings.uses(Part::Gate)) {
         gates.folds.iter_mut().flatten().chain([&mut gates.whole]).for_each(|gate| *gate = Gate::open());
     }
+    if let Some(given) = settings.simulated {
+        let all =
+            gates.iter_mut().flat_map(|gates| gates.folds.iter_mut().flatten().chain([&mut gates.whole]));
+        all.for_each(|gate| gate.limit *= given.gate);
+    }
     let described = izip!(kinds, &gates, &set.durations, needs::needs(corpus, &set, context.body));
     let mut classes = described
         .map(|(kind, gates, &duration, needs)| class(kind, gates.whole.clone(), duration, needs))
         .collect_vec();
-    let fold_model = |learner: &Learner<'_>, fold: usize| {
-        let gates = gates.iter().map(|gates| &gates.folds[fold]);
-        let class = |(class, gate): (&Class, &Option<_>)| Class {
-            gate: gate.clone().unwrap_or(class.gate.clone()),
+    settings.simulated.inspect(|given| {
+        izip!(&corpus.labels, &mut classes).for_each(|(label, class)| impose(given, label, class))
+    });
+    let play = |models: [&FoldModel; FOLDS]| {
+        predict(embedding, &set.sequences, &set.instances, models, PLAYED.0 * most)
+    };
+    let play_day = |day, models: [&FoldModel; FOLDS]| predict(embedding, day, &[], models, PLAYED.1 * count);
+    let hard = |sequences, origin, predictions: &[Prediction]| {
+        let mistakes =
+            |one: &Prediction| one.mistakes(sequences, &classes, HARD.0, ticks(HARD.1, rate)).collect_vec();
+        let places =
+            predictions.iter().filter(|_| settings.uses(Part::HardNegatives)).flat_map(mistakes).collect();
+        Moments { sequences, origin, places, reach: 0.15 }
+    };
+    let without = |learner: &Learner<'_>, fold: Option<usize>| {
+        let gates =
+            gates.iter().map(|gates| fold.map_or(Some(&gates.whole), |fold| gates.folds[fold].as_ref()));
+        let class = |(class, gate): (&Class, Option<&Gate>)| Class {
+            gate: gate.unwrap_or(&class.gate).clone(),
             ..class.clone()
         };
-        let (features, scorer) = (fold_features[fold].clone(), learner.scorer(Some(fold))?);
+        let (features, scorer) =
+            (fold.map_or(&features, |fold| &fold_features[fold]).clone(), learner.scorer(fold)?);
         let live = LiveModel {
             features,
             scorer,
             classes: classes.iter().zip(gates.clone()).map(class).collect(),
             ..LiveModel::none()
         };
-        Ok(FoldModel { live, taught: gates.map(Option::is_some).collect() })
+        Ok(FoldModel { live, taught: gates.map(|gate| gate.is_some()).collect() })
     };
-    let models = each_fold(|fold| fold_model(&learner, fold))?;
-    let predictions = predict(embedding, &set.sequences, &set.instances, &models, PLAYED.0 * most);
-    let of_everyday = predict(embedding, context.everyday, &[], &models, PLAYED.1 * count);
+
+    // A first model shows which background is hard.
+    let (first_day, second_day) = context.everyday.split_at(context.everyday.len() / 2);
+    let first = without(&learner, None)?;
+    let first = [&first; FOLDS];
+    sampler.add_hard_negatives(
+        1,
+        &hard(&set.sequences, Origin::Background, &play(first)),
+        &mut learner.examples,
+    );
+    sampler.add_hard_negatives(
+        2,
+        &hard(first_day, Origin::Everyday, &play_day(first_day, first)),
+        &mut learner.examples,
+    );
+    learner.update();
     progress.step();
 
-    if settings.uses(Part::HardNegatives) {
-        let sources = [
-            (&set.sequences[..], Origin::Background, &predictions),
-            (context.everyday, Origin::Everyday, &of_everyday),
-        ];
-        let hard = sources.map(|(sequences, origin, predictions)| {
-            let places = predictions
-                .iter()
-                .flat_map(|prediction| prediction.mistakes(sequences, HARD.0, ticks(HARD.1, rate)))
-                .collect();
-            Moments { sequences, origin, places, reach: 0.15 }
-        });
-        sampler.add_hard_negatives(&hard, &mut learner.examples);
-        learner.update();
-    }
+    // Those that lack a fold show what a score is worth, and what is still hard in other people's days.
+    let models = each_fold(|fold| without(&learner, Some(fold)))?;
+    let (predictions, of_everyday) = (play(models.each_ref()), play_day(second_day, models.each_ref()));
+    sampler.add_hard_negatives(3, &hard(second_day, Origin::Everyday, &of_everyday), &mut learner.examples);
+    learner.update();
     let scorer = learner.scorer(None)?;
-    let (calibration, weak) = calibrate(&mut classes, &predictions, &of_everyday, rate);
-    findings.extend(weak);
+    let held_out = HeldOut { recordings: &predictions, everyday: &of_everyday, rate };
+    if settings.simulated.is_none() {
+        held_out.tune(&mut classes);
+    }
+    findings.extend(held_out.weakness(&classes));
+    let calibration = held_out.calibration(&classes);
     progress.step();
     Ok(LiveModel { features, scorer, classes, calibration })
 }
@@ -136,12 +165,38 @@ fn class(kind: Kind, gate: Gate, duration: f64, needs: Vec<usize>) -> Class {
         Kind::Repeated => SMOOTHING.1.min(0.3 * duration),
         Kind::Held => SMOOTHING.2.min(0.3 * duration),
     };
-    let release = if kind == Kind::Single {
-        Release { share: RELEASE.share, patience: RELEASE.patience }
-    } else {
-        Release { share: SUSTAINED_RELEASE.share, patience: SUSTAINED_RELEASE.patience }
-    };
-    Class { kind, gate, gain: 1.0, duration, smoothing, release, lead: TrainingSet::lead(duration), needs }
+    let release = if kind == Kind::Single { RELEASE } else { SUSTAINED_RELEASE };
+    Class {
+        kind,
+        gate,
+        level: 0.5,
+        peak: 1.0,
+        refractory: kind.refractory(duration),
+        smoothing,
+        release,
+        ends_at_rest: false,
+        least_rate: 0.0,
+        wait: 0.0,
+        lead: TrainingSet::lead(duration),
+        needs,
+    }
+}
+
+/// Gives a label the timing that a simulated corpus comes with.
+fn impose(given: &Simulated, label: &str, class: &mut Class) {
+    (class.level, class.peak, class.smoothing) = (given.level, given.peak, given.smoothing);
+    class.release = Release { share: given.release, patience: given.patience };
+    class.lead = given.lead + given.onset;
+    if let Some(caution) = given.cautions.iter().find(|caution| caution.label == label) {
+        (class.level, class.smoothing) = (caution.level, caution.smoothing);
+        (class.wait, class.least_rate) = (caution.wait, caution.least_rate);
+    }
+    class.refractory = given.refractory.unwrap_or(0.0);
+    match (given.refractory, class.kind) {
+        (Some(_), _) => (class.kind, class.gate.activity) = (Kind::Single, 0.0),
+        (None, Kind::Held) => {}
+        (None, _) => (class.kind, class.ends_at_rest) = (Kind::Repeated, true),
+    }
 }
 
 /// Where an unmarked performance lies in the corpus.

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::context::Context;
 use super::examples::Example;
@@ -17,8 +18,8 @@ use crate::recognizer::score::{Network, Scorer};
 use crate::training::error::TrainError;
 
 /// The ridge penalty on the entries of Gram matrices, and on the other features once they are standardised.
-const GRAM_PENALTY: f64 = 300.0;
-const PENALTY: f64 = 100.0;
+const GRAM_PENALTY: f64 = 130.0;
+const PENALTY: f64 = 40.0;
 
 pub(super) struct Learner<'a> {
     context: &'a Context<'a>,
@@ -50,7 +51,7 @@ impl<'a> Learner<'a> {
     pub fn update(&mut self) {
         let added = &self.examples[std::mem::replace(&mut self.summed, self.examples.len())..];
         self.ridge.iter_mut().for_each(|ridge| ridge.add(added));
-        self.inputs = Inputs::of(&self.examples, &self.groups);
+        self.inputs = Inputs::of(&self.examples, &self.groups, self.context.settings.simulated);
     }
 
     /// The scorer of all folds but `without`.
@@ -58,15 +59,13 @@ impl<'a> Learner<'a> {
         let Self { context: Context { corpus, settings, .. }, examples, ridge, groups, inputs, .. } = self;
         let of_inputs = inputs.scales.iter().map(|&scale| PENALTY / f64::from(scale * scale));
         let penalties = std::iter::repeat_n(GRAM_PENALTY, groups[0].start).chain(of_inputs).collect_vec();
-        let (linear, network) = rayon::join(
+        let networks = settings.simulated.filter(|_| without.is_none()).map_or(1, |given| given.networks);
+        let seeds = (0..networks as u64).into_par_iter().filter(|_| settings.uses(Part::Network));
+        let (linear, networks): (_, Vec<_>) = rayon::join(
             || ridge.as_ref().map(|ridge| ridge.solve(without, &penalties)).transpose(),
-            || {
-                settings
-                    .uses(Part::Network)
-                    .then(|| network::fit(inputs, examples, corpus.labels.len(), without))
-            },
+            || seeds.map(|seed| network::fit(inputs, examples, corpus.labels.len(), without, seed)).collect(),
         );
         let linear = linear?.map(|weights| Network { first: 0, layers: vec![weights], logistic: false });
-        Ok(Scorer(linear.into_iter().chain(network).collect()))
+        Ok(Scorer(linear.into_iter().chain(networks).collect()))
     }
 }

@@ -10,6 +10,7 @@ use rand::{RngExt, SeedableRng};
 use super::examples::Example;
 use super::excerpt::{Rng, normal};
 use crate::geometry::dense::{MatMut, MatRef, set_product_f32};
+use crate::recognizer::Simulated;
 use crate::recognizer::affine::Affine;
 use crate::recognizer::score::{Network, logistic};
 
@@ -25,18 +26,22 @@ const NOISE: f32 = 0.7;
 const SHRINKAGE: f32 = 0.5;
 const LEAST_VARIANCE: f32 = 1e-3;
 
-/// The standardised inputs of every example.
+/// The standardised inputs of every example, and how they are shown.
 #[derive(Default)]
 pub(super) struct Inputs {
     first: usize,
     means: Vec<f32>,
     pub scales: Vec<f32>,
+    noise: f32,
+    epochs: usize,
     numbers: Vec<f32>,
 }
 
 impl Inputs {
     /// Of some consecutive groups of features.
-    pub fn of(examples: &[Example], groups: &[Range<usize>]) -> Self {
+    pub fn of(examples: &[Example], groups: &[Range<usize>], given: Option<Simulated>) -> Self {
+        let (noise, shrinkage, epochs) =
+            given.map_or((NOISE, SHRINKAGE, EPOCHS), |given| (given.noise, given.shrinkage, given.epochs));
         let first = groups.first().map_or(0, |group| group.start);
         let own = || examples.iter().map(|example| &example.features[first..]);
         let (width, count) = (groups.iter().map(Range::len).sum(), examples.len() as f32);
@@ -50,7 +55,7 @@ impl Inputs {
         }
         for group in groups {
             let variances = &mut scales[group.start - first..group.end - first];
-            let floor = SHRINKAGE * variances.iter().sum::<f32>() / variances.len() as f32 + LEAST_VARIANCE;
+            let floor = shrinkage * variances.iter().sum::<f32>() / variances.len() as f32 + LEAST_VARIANCE;
             variances.iter_mut().for_each(|variance| *variance = (*variance + floor).sqrt().recip());
         }
         let mut numbers = Vec::with_capacity(width * examples.len());
@@ -59,7 +64,7 @@ impl Inputs {
                 izip!(features, &means, &scales).map(|(number, mean, scale)| (number - mean) * scale),
             );
         }
-        Self { first, means, scales, numbers }
+        Self { first, means, scales, noise, epochs, numbers }
     }
 }
 
@@ -139,17 +144,23 @@ fn batch_mut(numbers: &mut [f32]) -> MatMut<'_, f32> {
 }
 
 /// The network that minimises the cross-entropy on all folds but `without`.
-pub(super) fn fit(inputs: &Inputs, examples: &[Example], classes: usize, without: Option<usize>) -> Network {
-    let rng = &mut Rng::seed_from_u64(0);
+pub(super) fn fit(
+    inputs: &Inputs,
+    examples: &[Example],
+    classes: usize,
+    without: Option<usize>,
+    seed: u64,
+) -> Network {
+    let rng = &mut Rng::seed_from_u64(seed);
     let width = inputs.means.len();
     let sizes = [width, HIDDEN[0], HIDDEN[1], classes];
     let mut layers = sizes.windows(2).map(|pair| Layer::new(pair[0], pair[1], 0.0, rng)).collect_vec();
     let last = layers.len() - 1;
     layers[last].map.bias.fill(-(2.0 * classes as f32).ln());
-    let noise = (0..width + (1 << 14)).map(|_| normal(rng, NOISE)).collect_vec();
+    let noise = (0..width + (1 << 14)).map(|_| normal(rng, inputs.noise)).collect_vec();
 
     let mut rows = examples.iter().positions(|example| Some(example.fold) != without).collect_vec();
-    let order = (0..EPOCHS).flat_map(|_| {
+    let order = (0..inputs.epochs).flat_map(|_| {
         rows.shuffle(rng);
         rows.clone()
     });

@@ -7,6 +7,7 @@ use rayon::prelude::*;
 
 use crate::recognizer::class::Class;
 use crate::recognizer::decide::Decider;
+use crate::recognizer::gate::Reading;
 use crate::recognizer::live::{LiveModel, ScoreStream, WARM_UP};
 use crate::recognizer::projection::{Embedding, ticks};
 use crate::recognizer::smooth::Smoother;
@@ -29,8 +30,8 @@ pub(super) struct Prediction {
     /// Its sequence, and the first pose that was scored.
     first: (usize, usize),
     times: Vec<f64>,
-    /// The gated scores of all classes before any gain, one time after another.
-    scores: Vec<f32>,
+    /// Those of all classes, one time after another.
+    readings: Vec<Reading>,
     pub truths: Vec<Truth>,
 }
 
@@ -72,14 +73,14 @@ pub(super) fn predict(
     embedding: &Embedding,
     sequences: &[Sequence],
     instances: &[Instance],
-    models: &[FoldModel; FOLDS],
+    models: [&FoldModel; FOLDS],
     most: usize,
 ) -> Vec<Prediction> {
     let rate = embedding.rate;
     let instances_of = instances.iter().into_group_map_by(|instance| instance.sequence);
     let play = |(index, range): (usize, Range<usize>)| {
         let sequence = &sequences[index];
-        let FoldModel { live, taught } = &models[sequence.folds[range.start]];
+        let FoldModel { live, taught } = models[sequence.folds[range.start]];
         let seconds = |place: f32| f64::from(place) / rate;
         let truths = (instances_of.get(&index).into_iter().flatten())
             .filter(|instance| range.contains(&(instance.end as usize)) && taught[instance.label])
@@ -88,7 +89,7 @@ pub(super) fn predict(
         let mut prediction = Prediction {
             first: (index, first),
             times: Vec::new(),
-            scores: Vec::new(),
+            readings: Vec::new(),
             truths: truths.collect(),
         };
         let mut stream = ScoreStream::new(embedding, live);
@@ -96,7 +97,7 @@ pub(super) fn predict(
             stream.push(embedding, sequence.poses.frame(at));
             if at >= first {
                 prediction.times.push(seconds(at as f32));
-                prediction.scores.extend(stream.scores(live));
+                prediction.readings.extend(stream.readings(live));
             }
         }
         prediction
@@ -110,19 +111,22 @@ impl Prediction {
     pub fn mistakes(
         &self,
         sequences: &[Sequence],
+        classes: &[Class],
         least: f32,
         margin: usize,
     ) -> impl Iterator<Item = (u32, u32)> {
         let (index, first) = self.first;
-        let scores = (first..).zip(self.scores.chunks((self.scores.len() / self.times.len().max(1)).max(1)));
+        let readings = (first..).zip(self.readings.chunks(classes.len()));
         let is_clear = move |at: usize| {
             sequences[index].targets[at.saturating_sub(margin)..]
                 .iter()
                 .take(2 * margin + 1)
                 .all(|target| target.is_background())
         };
-        let wrong =
-            scores.filter(move |(at, scores)| scores.iter().any(|&score| score >= least) && is_clear(*at));
+        let is_high = move |readings: &[Reading]| {
+            classes.iter().zip(readings).any(|(class, &own)| class.gate.pass(own) >= least)
+        };
+        let wrong = readings.filter(move |(at, readings)| is_high(readings) && is_clear(*at));
         wrong.map(move |(at, _)| (index as u32, at as u32))
     }
 
@@ -130,21 +134,21 @@ impl Prediction {
     pub fn replay(&self, classes: &[Class], rate: f64, mut each: impl FnMut(f64, &[f32], &[Smoother])) {
         let mut smoothers = classes.iter().map(|class| Smoother::new(class.smoothing, rate)).collect_vec();
         let mut evidence = vec![0.0; classes.len()];
-        for (&t, scores) in self.times.iter().zip(self.scores.chunks(classes.len())) {
-            for (evidence, smoother, score, class) in
-                itertools::izip!(&mut evidence, &mut smoothers, scores, classes)
+        for (&t, readings) in self.times.iter().zip(self.readings.chunks(classes.len())) {
+            for (evidence, smoother, &reading, class) in
+                itertools::izip!(&mut evidence, &mut smoothers, readings, classes)
             {
-                *evidence = smoother.push(class.gain * score, 1);
+                *evidence = smoother.push(class.gate.pass(reading), 1);
             }
             each(t, &evidence, &smoothers);
         }
     }
 
-    /// The starts if labels start at `level`.
-    pub fn triggers(&self, classes: &[Class], rate: f64, level: f32) -> Vec<Trigger> {
+    /// The starts that these classes give.
+    pub fn triggers(&self, classes: &[Class], rate: f64) -> Vec<Trigger> {
         let mut playback =
             Playback { recording: 0, seconds: 0.0, truths: self.truths.clone(), starts: Vec::new() };
-        let mut decider = Decider::new(classes.iter().map(|class| class.rule(level, level)).collect());
+        let mut decider = Decider::new(classes.iter().map(|class| class.rule(class.level)).collect());
         let mut triggers = Vec::new();
         self.replay(classes, rate, |t, evidence, smoothers| {
             if let Some(label) = decider.decide(t, evidence).started {

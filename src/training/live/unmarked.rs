@@ -22,6 +22,8 @@ const CENTRING: f32 = 0.9;
 const TAKES: usize = 48;
 /// A stretch that is this near a take is a performance of it.
 const SURE: f32 = 0.12;
+/// The distance to a take of another recording counts so many times, as others' gestures are alike by chance.
+const ELSEWHERE: f32 = 3.0;
 /// The recordings are only partly marked if there are so many of those for each take.
 const PARTLY: f32 = 0.6;
 /// Then a stretch this near is a performance, and one this near may be.
@@ -111,7 +113,8 @@ fn matches(embedding: &Embedding, set: &TrainingSet, projected: &[Trajectory], k
             ((middle - slack) as usize..=(middle + slack) as usize).map(|at| (instance.sequence, at))
         });
         let mut takes = Vec::new();
-        spread(&middles.collect_vec(), TAKES).for_each(|take| write(take, &mut takes));
+        let middles = spread(&middles.collect_vec(), TAKES).copied().collect_vec();
+        middles.iter().for_each(|take| write(take, &mut takes));
         let takes = Neighbours::of(takes.chunks(POSTURES * embedding.posture));
         let places = free.iter().enumerate().flat_map(|(sequence, free)| {
             (0..free.len())
@@ -120,7 +123,10 @@ fn matches(embedding: &Embedding, set: &TrainingSet, projected: &[Trajectory], k
                 .map(move |at| (sequence, at))
         });
         let places = places.collect_vec();
-        let nearest = takes.nearest(&places, write, |_, _, distance, norms| distance / norms);
+        let nearest = takes.nearest(&places, write, |place, take, distance, norms| {
+            let [own, other] = [place.0, middles[take].0].map(|sequence| set.sequences[sequence].recording);
+            distance / norms * if own == other { 1.0 } else { ELSEWHERE }
+        });
         let half =
             if kinds[label] == Kind::Single { duration * set.rate } else { length as f64 } as f32 / 2.0;
         for (&(sequence, at), (_, distance)) in

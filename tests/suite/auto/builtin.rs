@@ -21,19 +21,70 @@ fn evidence(model: Arc<Model>, frames: &[Frame]) -> Vec<f32> {
     scores.flatten().map(|score| score.value).collect()
 }
 
-/// `cargo run --example rebuild_models` writes the model anew.
+/// `cargo run --example rebuild_models` writes the models anew.
 #[test]
 #[ignore = "trains on hours of simulated people"]
-fn is_what_the_signaller_trains() {
-    let fresh = Builtin::Uav.train().unwrap();
-    let script = Signal::ALL.map(|signal| (Action::Signal(signal), 4.0));
+fn are_what_the_signaller_trains() {
+    let mut script = Signal::ALL.map(|signal| (Action::Signal(signal), 4.0)).to_vec();
+    script.extend([(Action::Fall, 3.0), (Action::StandUp, 4.5)]);
     let frames = Signaller::new(STRANGER, Stage::default()).perform(&script).frames;
-    // Other vector instructions round differently.
-    for (fresh, stored) in
-        evidence(fresh.into(), &frames).into_iter().zip_eq(evidence(builtin_model(), &frames))
-    {
-        assert!((fresh - stored).abs() < 0.05, "{fresh} is not {stored}");
+    for builtin in Builtin::ALL {
+        let (fresh, stored) = (Arc::new(builtin.train().unwrap()), builtin.model());
+        assert!(fresh.kinds().eq(stored.kinds()));
+        assert_eq!(labels(&fresh, frames.clone()), labels(&stored, frames.clone()));
+        // Other vector instructions round differently, and gradient descent then takes another path.
+        let (fresh, stored) = (evidence(fresh, &frames), evidence(stored, &frames));
+        let apart: f32 = fresh.iter().zip_eq(&stored).map(|(fresh, stored)| (fresh - stored).abs()).sum();
+        assert!(apart < 0.1 * stored.iter().sum::<f32>(), "{builtin:?} is {apart} apart");
     }
+}
+
+#[test]
+fn a_fall_is_reported_once_on_any_body_layout_even_if_the_person_is_then_lost() {
+    let stages =
+        [stage("coco-17", Dims::Two), stage("mediapipe-pose", Dims::Two), stage("azure-kinect", Dims::Three)];
+    for (stage, action) in stages.iter().cartesian_product([Action::Fall, Action::FallOutOfSight]) {
+        let found = (STRANGER..STRANGER + 10)
+            .map(|seed| labels(&Builtin::Falls.model(), once(seed, stage.clone(), action, 4.0)))
+            .collect_vec();
+        assert!(found.iter().all(|labels| labels.len() <= 1), "{found:?}");
+        assert!(
+            found.iter().filter(|labels| **labels == ["fall"]).count() >= 8,
+            "{action:?} {stage:?}: {found:?}"
+        );
+    }
+}
+
+#[test]
+fn sitting_picking_up_and_lying_down_slowly_are_no_falls() {
+    for (action, seconds) in [(Action::SitDown, 2.0), (Action::PickUp, 5.0), (Action::LieDown, 7.0)] {
+        let falls = |seed| {
+            labels(&Builtin::Falls.model(), once(seed, stage("coco-18", Dims::Two), action, seconds)).len()
+        };
+        let falls: usize = (STRANGER..STRANGER + 20).map(falls).sum();
+        assert!(falls <= 1, "{action:?} gave {falls} falls in twenty people");
+    }
+}
+
+#[test]
+fn hands_that_rest_low_are_not_land() {
+    let events =
+        |seed| labels(&builtin_model(), once(seed, stage("coco-18", Dims::Two), Action::RestHands, 10.0));
+    let events = (STRANGER..STRANGER + 40).flat_map(events).collect_vec();
+    assert!(events.len() <= 1, "{events:?}");
+}
+
+#[test]
+fn a_camera_that_could_take_wave_off_for_move_upward_never_gives_move_upward() {
+    let at = |rate, signal| {
+        labels(
+            &builtin_model(),
+            once(STRANGER, Stage { rate, ..stage("coco-18", Dims::Two) }, Action::Signal(signal), 8.0),
+        )
+    };
+    assert_eq!(at(5.0, Signal::MoveUpward), ["move_upward"]);
+    assert!(!at(3.0, Signal::MoveUpward).contains(&"move_upward".into()));
+    assert_eq!(at(5.0, Signal::WaveOff), ["wave_off"]);
 }
 
 #[test]
@@ -44,11 +95,11 @@ fn each_signal_starts_once_and_ends_soon_after_it_stops() {
         let episodes = episodes(&builtin_model(), frames);
         let [(label, start, Some(end))] = &episodes[..] else { panic!("{signal:?} gave {episodes:?}") };
         assert_eq!(label, signal.label());
-        assert!((2.3..5.0).contains(start) && (13.2..15.7).contains(end), "{episodes:?}");
+        assert!((2.3..5.0).contains(start) && (13.2..15.3).contains(end), "{episodes:?}");
         lags.push(end - 14.0);
     }
     lags.sort_by(f64::total_cmp);
-    assert!(lags[lags.len() / 2] < 1.0, "{lags:?}");
+    assert!(lags[lags.len() / 2] < 0.6, "{lags:?}");
 }
 
 #[test]
@@ -125,9 +176,6 @@ pub(super) fn an_hour_of_stillness(
         let action = actions[seed as usize % actions.len()];
         let stage = Stage { noise: 0.0, variety: 1.0, ..stage.clone() };
         let pose = Signaller::new(seed, stage.clone()).perform(&[(action, 4.0)]).frames.swap_remove(60);
-        if is_land(&pose) {
-            return None;
-        }
         let heights = pose.people[0].joints.iter().flatten().map(|joint| joint.position.y);
         let (low, high) = heights.minmax().into_option().unwrap();
         let (jitter, mut rng) = ((seed % 4) as f32 * 0.01 * (high - low), Pcg64Mcg::seed_from_u64(seed));
@@ -139,21 +187,9 @@ pub(super) fn an_hour_of_stillness(
                 place + Point::from_fn(&mut shake)
             })
         });
-        Some(episodes(model, frames).into_iter().map(move |episode| (seed, episode)).collect_vec())
+        episodes(model, frames).into_iter().map(move |episode| (seed, episode)).collect_vec()
     };
-    (STRANGER..).filter_map(of_person).take(60).flatten().collect()
-}
-
-/// Whether the hands are together below the elbows. In a picture that is `land`, even behind the back.
-fn is_land(frame: &Frame) -> bool {
-    let at = |name: &str| Some(frame.people[0].joints[frame.layout.index(name)?]?.position);
-    let pair = |part: &str| at(&format!("left_{part}")).zip(at(&format!("right_{part}")));
-    let (Some(shoulders), Some(elbows), Some(wrists)) = (pair("shoulder"), pair("elbow"), pair("wrist"))
-    else {
-        return false;
-    };
-    let low = wrists.0.y > elbows.0.y && wrists.1.y > elbows.1.y;
-    low && wrists.0.x - wrists.1.x < 0.5 * (shoulders.0.x - shoulders.1.x)
+    (STRANGER..STRANGER + 60).flat_map(of_person).collect()
 }
 
 #[test]

@@ -66,9 +66,9 @@ fn an_array_that_is_unclear_or_faulty_is_refused() {
     let coco = in_layout("coco-17");
     refused(
         frames(ones(&[2, 17, 3]), &at_fps(10.0)),
-        "the array is 2 x 17 x 3; it does not name its joints: give --layout",
+        "the array is 2 x 17 x 3; it does not name its joints: give `layout`",
     );
-    refused(frames(ones(&[2, 17, 3]), &coco), "--raw xyc or --raw xyz");
+    refused(frames(ones(&[2, 17, 3]), &coco), "`raw` xyc or `raw` xyz");
     refused(frames(ones(&[2, 18, 2]), &coco), "frames x 17 joints");
     refused(frames(ones(&[50, 30, 17, 2]), &coco), "one clip");
     refused(frames(ones(&[1 << 40, 17, 2]), &coco), "cut short, after 3 of");

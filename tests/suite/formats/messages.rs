@@ -179,8 +179,8 @@ fn raw_floats_need_a_declared_layout_and_take_any_framing() {
     assert_eq!(decode_with(&options, &[&payload[24..]]).unwrap().frame.people.len(), 1);
     assert!(decode_with(&options, &[r#"{"people": []}          "#]).unwrap().frame.people.is_empty());
     refused(decode_with(&options, &[&payload[4..]]), "raw float32 has 24");
-    refused(decode_with(&pair(), &[&payload[4..]]), "--raw");
-    refused(Decoder::new(&ReadOptions { layout: None, ..options.clone() }), "--raw needs --layout");
+    refused(decode_with(&pair(), &[&payload[4..]]), "`raw`");
+    refused(Decoder::new(&ReadOptions { layout: None, ..options.clone() }), "`raw` needs `layout`");
 
     let doubles: Vec<_> = [0.3f64, 0.7, 0.9, 0.6, 0.45, 0.9].into_iter().flat_map(f64::to_le_bytes).collect();
     refused(decode_with(&options, &[doubles]), "float64");
@@ -260,7 +260,7 @@ fn kinect_2_servers_messages_about_one_instant_are_one_frame() {
 #[test]
 fn a_layout_is_never_guessed_from_a_count() {
     let people = json!([{"joints": vec![[1, 2, 3]; 25]}]);
-    refused(decode(json!({"people": people})), "give --layout");
+    refused(decode(json!({"people": people})), "give `layout`");
     refused(decode(json!({"people": people, "layout": "coco-18"})), "25 joints, but coco-18 has 18");
     refused(decode(json!({"people": people, "layout": "kinect"})), "kinect-v2");
     let frame =

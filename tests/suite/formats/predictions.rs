@@ -26,7 +26,7 @@ fn mmposes_joints_are_named_by_its_file() {
         position(&frames(file.replacen("50", "NaN", 1), &at_fps(10.0)).unwrap()[1], "left_wrist"),
         None
     );
-    refused(frames(file.as_str(), &ReadOptions::default()), "--fps");
+    refused(frames(file.as_str(), &ReadOptions::default()), "`fps`");
     refused(frames(&file[..file.len() - 20], &at_fps(10.0)), "cut short");
 }
 
@@ -39,7 +39,7 @@ fn mmposes_bare_list_has_the_usual_layout_of_its_count() {
             (layout, Some([6.0, 50.0, 0.0]))
         );
     }
-    refused(frames(instances(21).to_string(), &at_fps(10.0)), "give --layout");
+    refused(frames(instances(21).to_string(), &at_fps(10.0)), "give `layout`");
     assert!(frames(instances(21).to_string(), &in_layout("mediapipe-hand")).is_ok());
 }
 

@@ -71,13 +71,13 @@ fn a_cut_off_gzipped_table_is_an_error() {
 fn streams_without_times_are_counted_apart() {
     let text = "left {\"people\": []}\nright {\"people\": []}\nface {}\n".repeat(2);
     assert_eq!(times(&frames(text.as_str(), &at_fps(10.0)).unwrap()), [0.0, 0.0, 0.1, 0.1]);
-    refused(frames(text, &ReadOptions::default()), "--fps");
+    refused(frames(text, &ReadOptions::default()), "`fps`");
 }
 
 #[test]
 fn milliseconds_are_refused_in_json_too() {
     let text: String = (0..9).map(|index| line(f64::from(index) * 33.0, "a") + &line(5e8, "b")).collect();
-    refused(frames(text, &ReadOptions::default()), "--time-unit ms");
+    refused(frames(text, &ReadOptions::default()), "`time_unit` ms");
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn an_openpose_folder_is_timed_by_its_frame_numbers() {
     write("settings.json", "{}");
     write("._v_000000000000_keypoints.json", "\0");
     assert_eq!(times(&read_frames(folder.path(), &at_fps(10.0)).unwrap()), [0.0, 0.3]);
-    refused(read_frames(folder.path(), &ReadOptions::default()), "--fps");
+    refused(read_frames(folder.path(), &ReadOptions::default()), "`fps`");
 
     write("v_000000000005_keypoints.json", &openpose(3.0).to_string());
     refused(read_frames(folder.path(), &at_fps(10.0)), "in v_000000000004_keypoints.json");
@@ -216,15 +216,15 @@ fn memory_does_not_grow_with_length() {
 #[ignore = "needs the real recordings"]
 fn real_producers_files_open_or_name_what_to_change() {
     let cases = [
-        ("openpose-1.0-coco18", "--fps", "coco-18", Dims::Two, 1),
-        ("openpose-1.2-body25-hands", "--fps", "body-25", Dims::Two, 135),
-        ("openpose-1.3-body25-3people", "--fps", "body-25", Dims::Two, 125),
-        ("openpose-1.3-face-hands", "--fps", "body-25", Dims::Two, 9),
-        ("openpose-noversion-body25", "--fps", "body-25", Dims::Two, 5),
-        ("alphapose-halpe26", "--fps", "halpe-26", Dims::Two, 809),
-        ("alphapose-halpe26/alphapose-results.json", "--fps", "halpe-26", Dims::Two, 809),
-        ("mediapipe-csv/30_1_M3_gt.csv", "--time-unit ms", "mediapipe-pose", Dims::Three, 349),
-        ("kinect-semicolons.csv", "--fps", "kinect-v1", Dims::Three, 232),
+        ("openpose-1.0-coco18", "`fps`", "coco-18", Dims::Two, 1),
+        ("openpose-1.2-body25-hands", "`fps`", "body-25", Dims::Two, 135),
+        ("openpose-1.3-body25-3people", "`fps`", "body-25", Dims::Two, 125),
+        ("openpose-1.3-face-hands", "`fps`", "body-25", Dims::Two, 9),
+        ("openpose-noversion-body25", "`fps`", "body-25", Dims::Two, 5),
+        ("alphapose-halpe26", "`fps`", "halpe-26", Dims::Two, 809),
+        ("alphapose-halpe26/alphapose-results.json", "`fps`", "halpe-26", Dims::Two, 809),
+        ("mediapipe-csv/30_1_M3_gt.csv", "`time_unit` ms", "mediapipe-pose", Dims::Three, 349),
+        ("kinect-semicolons.csv", "`fps`", "kinect-v1", Dims::Three, 232),
     ];
     let options = ReadOptions { time_unit: Some(TimeUnit::Milliseconds), ..at_fps(30.0) };
     for (name, advice, layout, dims, count) in cases {

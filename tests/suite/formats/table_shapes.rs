@@ -51,8 +51,8 @@ fn numbered_columns_are_the_declared_layouts_joints() {
     for table in tables.into_iter().chain([bare.into(), bare.replace(',', " ")]) {
         assert_eq!(frames(table.as_str(), &options), Ok(read(named.as_str())), "{table}");
     }
-    refused(frames(bare, &at_fps(10.0)), "give --layout");
-    refused(frames(bare, &in_layout("coco-17")), "--raw xyc or --raw xyz");
+    refused(frames(bare, &at_fps(10.0)), "give `layout`");
+    refused(frames(bare, &in_layout("coco-17")), "`raw` xyc or `raw` xyz");
     refused(frames(bare, &in_layout("coco-18")), "51 columns have no names");
 }
 
@@ -64,7 +64,7 @@ fn numbers_that_do_not_fit_the_layout_are_refused() {
     refused(frames(numbered(1..9), &in_layout("coco-17")), "it is unclear which they are");
     let arms = frames(numbered(11..17), &in_layout("mediapipe-pose")).unwrap().remove(0);
     assert_eq!((position(&arms, "left_shoulder"), position(&arms, "nose")), (Some([12.0, 50.0, 0.0]), None));
-    assert!(read(numbered(0..17))[0].layout.name().contains("--layout"));
+    assert!(read(numbered(0..17))[0].layout.name().contains("`layout`"));
 
     let holistic = one_row(0..54, |n| {
         let joint = if n < 21 { format!("left_hand_{n}") } else { format!("pose_{}", n - 21) };
@@ -166,7 +166,7 @@ fn dates_and_clock_times_are_seconds_whatever_the_unit() {
     let rounded = table(&[["0:01:00"; 5], ["0:01:01"; 5]].concat());
     refused(
         frames(rounded.as_str(), &ReadOptions::default()),
-        "rounded to seconds: give their rate with --fps",
+        "rounded to seconds: give their rate with `fps`",
     );
     assert_eq!(times(&frames(rounded, &at_fps(4.0)).unwrap())[..3], [60.0, 60.25, 60.5]);
 }

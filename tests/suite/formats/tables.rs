@@ -103,13 +103,13 @@ fn milliseconds_are_never_taken_for_seconds() {
     let millis = || (0..6).map(|index| f64::from(index) * 250.0);
     let seconds = [0.0, 0.25, 0.5, 0.75, 1.0, 1.25];
     let options = ReadOptions { time_unit: Some(TimeUnit::Milliseconds), ..ReadOptions::default() };
-    refused(read(timed("timestamp", millis())), "--time-unit ms");
-    refused(read(timed("t", millis().map(|t| t * 1e6))), "--time-unit ns");
+    refused(read(timed("timestamp", millis())), "`time_unit` ms");
+    refused(read(timed("t", millis().map(|t| t * 1e6))), "`time_unit` ns");
     assert_eq!(times(&frames(timed("timestamp", millis()), &options).unwrap()), seconds);
     assert_eq!(times(&read(timed("Time (ms)", millis())).unwrap()), seconds);
     let with_units = timed("t", millis()).replacen('\n', "\n[ms],px,px\n", 1);
     assert_eq!(times(&read(with_units).unwrap()), seconds);
-    refused(frames(timed("t", seconds), &options), "is --time-unit right");
+    refused(frames(timed("t", seconds), &options), "is `time_unit` right");
     assert_eq!(times(&frames(timed("t_s", seconds), &options).unwrap()), seconds);
     assert!(read(timed("t", [0.0, 30.0, 30.1, 40.0, 50.0, 60.0, 70.0])).is_ok(), "pauses are no unit");
 }
@@ -117,7 +117,7 @@ fn milliseconds_are_never_taken_for_seconds() {
 #[test]
 fn without_times_the_rate_must_be_given() {
     refused(read(timed("t", [0.0, 1.0, 2.0, 3.0, 4.0])), "frame numbers");
-    refused(read(timed("frame", [2.0, 5.0])), "--fps");
+    refused(read(timed("frame", [2.0, 5.0])), "`fps`");
     assert_eq!(times(&frames(timed("frame", [2.0, 5.0]), &at_fps(10.0)).unwrap()), [0.2, 0.5]);
     assert_eq!(times(&frames(timed("note", [2.0, 5.0]), &at_fps(10.0)).unwrap()), [0.0, 0.1]);
 }

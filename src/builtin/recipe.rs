@@ -1,0 +1,56 @@
+//! How each built-in model is trained.
+
+use crate::recognizer::{Caution, Settings, Simulated};
+
+/// Seconds into each take from which its label is wanted.
+pub(super) const LEAD: f64 = 0.2;
+
+pub(super) fn signals() -> Settings {
+    let simulated = Simulated {
+        examples: 160_000,
+        epochs: 10,
+        networks: 4,
+        synthetic: 0.13,
+        noise: 0.22,
+        shrinkage: 0.15,
+        lead: LEAD,
+        onset: 0.5,
+        gate: 2.0,
+        level: 0.68,
+        peak: 0.92,
+        smoothing: 0.27,
+        release: 0.1,
+        patience: 0.33,
+        refractory: None,
+        cautions: &[
+            // It is what one weak stroke of `wave_off` looks like, or any stroke to a camera that misses its top.
+            Caution { label: "move_upward", level: 0.68, smoothing: 0.4, wait: 1.2, least_rate: 4.0 },
+            // Anyone lets both hands drop once.
+            Caution { label: "slow_down", level: 0.85, smoothing: 0.4, wait: 0.0, least_rate: 0.0 },
+        ],
+    };
+    Settings { simulated: Some(simulated), window: Some(1.75), ..Settings::default() }
+}
+
+pub(super) fn falls() -> Settings {
+    let simulated = Simulated {
+        examples: 110_000,
+        epochs: 16,
+        networks: 4,
+        synthetic: 0.0,
+        noise: 0.15,
+        shrinkage: 0.5,
+        lead: LEAD,
+        onset: 0.8,
+        gate: 8.0,
+        level: 0.63,
+        peak: 0.92,
+        smoothing: 0.07,
+        release: 0.2,
+        patience: 0.5,
+        // Someone who struggles on the floor has not fallen again.
+        refractory: Some(6.0),
+        cautions: &[],
+    };
+    Settings { simulated: Some(simulated), window: Some(1.4), ..Settings::default() }
+}

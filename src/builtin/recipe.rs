@@ -19,12 +19,18 @@ pub(super) fn signals() -> Settings {
         level: 0.68,
         peak: 0.92,
         smoothing: 0.27,
-        release: 0.1,
+        release: 0.05,
         patience: 0.33,
+        pause: 0.65,
         refractory: None,
         cautions: &[
             // It is what one weak stroke of `wave_off` looks like, or any stroke to a camera that misses its top.
             Caution { label: "move_upward", level: 0.68, smoothing: 0.4, wait: 1.2, least_rate: 4.0 },
+            // One wide stroke of `move_upward` must not abort a flight. The pilot stops at far less.
+            Caution { label: "wave_off", level: 0.76, smoothing: 0.33, wait: 0.0, least_rate: 0.0 },
+            // Arms that drop from `hover` pass through the one, and the top of its swing is the other.
+            Caution { label: "move_downward", level: 0.68, smoothing: 0.47, wait: 0.0, least_rate: 0.0 },
+            Caution { label: "hover", level: 0.68, smoothing: 0.47, wait: 0.0, least_rate: 0.0 },
             // Anyone lets both hands drop once.
             Caution { label: "slow_down", level: 0.85, smoothing: 0.4, wait: 0.0, least_rate: 0.0 },
         ],
@@ -48,6 +54,7 @@ pub(super) fn falls() -> Settings {
         smoothing: 0.07,
         release: 0.2,
         patience: 0.5,
+        pause: 0.0,
         // Someone who struggles on the floor has not fallen again.
         refractory: Some(6.0),
         cautions: &[],

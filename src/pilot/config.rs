@@ -129,7 +129,7 @@ impl Default for Settings {
             release_pause: 0.3,
             land: None,
             land_hold: None,
-            sequence_gap: 5.0,
+            sequence_gap: 7.0,
             same_clock: true,
             drift: 0.0002,
             commands: None,
@@ -176,8 +176,8 @@ impl Settings {
 
         let commands = self.commands.clone().unwrap_or_else(default_commands);
         let landings = self.landings(&commands)?;
-        let least_hold = self.take_hold + 0.5;
-        let usual_hold: f64 = if landings.iter().any(|land| land.first.is_none()) { 3.0 } else { 1.5 };
+        let least_hold = self.take_hold + 0.2;
+        let usual_hold: f64 = if landings.iter().any(|land| land.first.is_none()) { 3.0 } else { 1.2 };
         let land_hold = self.land_hold.unwrap_or(usual_hold.max(least_hold));
         within("land_hold", land_hold, least_hold..=30.0)?;
 

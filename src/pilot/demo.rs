@@ -15,7 +15,7 @@ pub fn demo_operator(seed: u64) -> impl Iterator<Item = (Frame, Option<Signal>)>
         // Clasped hands alone do not land it, and nothing moves it once the operator has waved off.
         &[signal(Land, 4.0), signal(WaveOff, 4.5), (Action::Greet, 3.0), signal(MoveToLeft, 4.0)],
         &take,
-        &[signal(MoveToRight, 4.5), signal(MoveToRight, 4.5), signal(MoveDownward, 6.0), signal(Land, 4.5)],
+        &[signal(MoveToRight, 4.5), signal(MoveToRight, 4.5), signal(MoveDownward, 6.0), signal(Land, 7.0)],
         &[(Action::Idle, 9.0)],
     ]
     .concat();

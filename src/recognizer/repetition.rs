@@ -10,7 +10,7 @@ pub(crate) const LONGEST_PERIOD: f64 = 4.0;
 /// Seconds over which the period is averaged. Cycles that are older than this are no longer recounted.
 const MEMORY: f64 = 6.0;
 /// A motion that is more aperiodic than this has no count.
-const APERIODIC: f32 = 0.8;
+const APERIODIC: f32 = 0.9;
 /// The most components of the posture that are compared.
 const COMPONENTS: usize = 16;
 
@@ -25,13 +25,15 @@ pub(super) struct Counter {
     lasted: usize,
     /// The cycles and the poses that are no longer recounted.
     settled: (f32, usize),
+    /// The last period that showed while the gesture was being performed, in poses.
+    period: Option<f32>,
 }
 
 impl Counter {
     pub fn new(embedding: &Embedding) -> Self {
         let (rate, longest) = (embedding.rate, ticks(LONGEST_PERIOD, embedding.rate));
         let (postures, differences) = (Ring::new(longest), Differences::new(longest));
-        Self { rate, postures, differences, poses: None, lasted: 0, settled: (0.0, 0) }
+        Self { rate, postures, differences, poses: None, lasted: 0, settled: (0.0, 0), period: None }
     }
 
     /// Takes the next posture.
@@ -48,15 +50,18 @@ impl Counter {
         let poses = poses.min(ticks(LONGEST_PERIOD, self.rate));
         self.differences.clear();
         (0..poses).rev().for_each(|ago| self.compare(ago, poses - 1 - ago));
-        (self.poses, self.lasted, self.settled) = (Some(poses), poses, (0.0, 0));
+        (self.poses, self.lasted, self.settled, self.period) = (Some(poses), poses, (0.0, 0), None);
     }
 
     /// Notes that the gesture is still being performed.
     pub fn confirm(&mut self) {
-        self.lasted = self.poses.unwrap_or(0);
+        let Some(poses) = self.poses else { return };
+        self.lasted = poses;
+        let present = self.differences.period().filter(|period| period.aperiodicity < APERIODIC);
+        self.period = present.map(|period| period.length).or(self.period);
         let memory = ticks(MEMORY, self.rate);
         if self.lasted - self.settled.1 > memory
-            && let Some(period) = self.period()
+            && let Some(period) = self.period
         {
             self.settled = (self.settled.0 + (memory / 2) as f32 / period, self.settled.1 + memory / 2);
         }
@@ -72,16 +77,9 @@ impl Counter {
     /// The count so far, once a period has shown.
     pub fn repetitions(&self) -> Option<Repetitions> {
         self.poses?;
-        let cycles = self.settled.0 + (self.lasted - self.settled.1) as f32 / self.period()?;
+        let cycles = self.settled.0 + (self.lasted - self.settled.1) as f32 / self.period?;
         let period = self.lasted as f32 / cycles / self.rate as f32;
         (cycles > 0.0).then_some(Repetitions { count: (cycles.round() as u32).max(1), period })
-    }
-
-    /// The present period in poses or, while none shows, the mean of the settled ones.
-    fn period(&self) -> Option<f32> {
-        let (cycles, poses) = self.settled;
-        let present = self.differences.period().filter(|period| period.aperiodicity < APERIODIC);
-        present.map(|period| period.length).or((poses > 0).then(|| poses as f32 / cycles))
     }
 
     /// Compares one posture with so many before it.

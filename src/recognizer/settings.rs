@@ -143,6 +143,8 @@ pub struct Simulated {
     pub release: f32,
     /// How long it must stay under that.
     pub patience: f64,
+    /// The same for a repeated gesture, which also ends once the body is at rest.
+    pub pause: f64,
     /// If its labels are single gestures, how soon one may start again. Otherwise they are repeated or held.
     pub refractory: Option<f64>,
     /// The labels that need more than the others.

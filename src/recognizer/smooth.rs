@@ -3,8 +3,8 @@
 use super::projection::ticks;
 use crate::geometry::ring::Ring;
 
-/// A score of at least this is part of a performance, for finding its onset.
-const RISING: f32 = 0.15;
+/// A score of at least this is part of a performance, for finding its onset, and so is a dip of up to so many seconds.
+const RISING: (f32, f64) = (0.15, 0.3);
 /// Evidence is at most this many times the mean score of the last so many seconds, so it goes as soon as they do.
 const FADING: (f32, f64) = (2.0, 0.2);
 
@@ -14,8 +14,10 @@ pub(crate) struct Smoother {
     length: usize,
     lately: usize,
     latest: f32,
-    /// For how many poses the score has been up.
+    /// For how many poses the score has been up, but for short dips, and for how many it has now been down.
     run: usize,
+    dip: usize,
+    longest_dip: usize,
 }
 
 impl Smoother {
@@ -27,6 +29,8 @@ impl Smoother {
             lately: ticks(FADING.1, rate).min(length),
             latest: 0.0,
             run: 0,
+            dip: 0,
+            longest_dip: ticks(RISING.1, rate),
         }
     }
 
@@ -36,7 +40,9 @@ impl Smoother {
         for step in 1..=poses {
             let between = self.latest + (score - self.latest) * step as f32 / poses as f32;
             self.scores.push(between);
-            self.run = if between >= RISING { self.run + 1 } else { 0 };
+            self.dip = if between >= RISING.0 { 0 } else { self.dip + 1 };
+            let goes_on = self.dip == 0 || self.run > 0 && self.dip <= self.longest_dip;
+            self.run = if goes_on { self.run + 1 } else { 0 };
         }
         self.latest = score;
         let recent = self.scores.recent();

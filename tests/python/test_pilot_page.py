@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from test_page import LABEL, PHONE, browser  # noqa: F401
+from test_page import LABEL, PHONE
 from test_pilot import daemon, running, until  # noqa: F401
 
 IS_DRAWN = """id => {

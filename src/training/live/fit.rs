@@ -38,7 +38,7 @@ const HARD: (f32, f64) = (0.1, 0.5);
 /// Scores are smoothed over this share of a single gesture, and so many seconds of a repeated or a held one.
 const SMOOTHING: (f64, f64, f64) = (0.22, 0.8, 0.8);
 /// A gesture that lasts is released later than a single one, as it must not end between two of its beats.
-const RELEASE: Release = Release { share: 0.65, patience: 0.1 };
+const RELEASE: Release = Release { share: 0.8, patience: 0.1 };
 const SUSTAINED_RELEASE: Release = Release { share: 0.2, patience: 0.25 };
 
 /// Fits something without each fold in turn.
@@ -143,10 +143,17 @@ pub(in crate::training) fn fit(
     progress.step();
 
     // Those that lack a fold show what a score is worth, and what is still hard in other people's days.
-    let models = each_fold(|fold| without(&learner, Some(fold)))?;
-    let (predictions, of_everyday) = (play(models.each_ref()), play_day(second_day, models.each_ref()));
-    sampler.add_hard_negatives(3, &hard(second_day, Origin::Everyday, &of_everyday), &mut learner.examples);
-    learner.update();
+    let (mut predictions, mut of_everyday) = (Vec::new(), Vec::new());
+    if settings.simulated.is_none() {
+        let models = each_fold(|fold| without(&learner, Some(fold)))?;
+        (predictions, of_everyday) = (play(models.each_ref()), play_day(second_day, models.each_ref()));
+        sampler.add_hard_negatives(
+            3,
+            &hard(second_day, Origin::Everyday, &of_everyday),
+            &mut learner.examples,
+        );
+        learner.update();
+    }
     let scorer = learner.scorer(None)?;
     let held_out = HeldOut { recordings: &predictions, everyday: &of_everyday, rate };
     if settings.simulated.is_none() {
@@ -195,7 +202,9 @@ fn impose(given: &Simulated, label: &str, class: &mut Class) {
     match (given.refractory, class.kind) {
         (Some(_), _) => (class.kind, class.gate.activity) = (Kind::Single, 0.0),
         (None, Kind::Held) => {}
-        (None, _) => (class.kind, class.ends_at_rest) = (Kind::Repeated, true),
+        (None, _) => {
+            (class.kind, class.ends_at_rest, class.release.patience) = (Kind::Repeated, true, given.pause)
+        }
     }
 }
 

@@ -59,7 +59,7 @@ impl<'a> Learner<'a> {
         let Self { context: Context { corpus, settings, .. }, examples, ridge, groups, inputs, .. } = self;
         let of_inputs = inputs.scales.iter().map(|&scale| PENALTY / f64::from(scale * scale));
         let penalties = std::iter::repeat_n(GRAM_PENALTY, groups[0].start).chain(of_inputs).collect_vec();
-        let networks = settings.simulated.filter(|_| without.is_none()).map_or(1, |given| given.networks);
+        let networks = settings.simulated.map_or(1, |given| given.networks);
         let seeds = (0..networks as u64).into_par_iter().filter(|_| settings.uses(Part::Network));
         let (linear, networks): (_, Vec<_>) = rayon::join(
             || ridge.as_ref().map(|ridge| ridge.solve(without, &penalties)).transpose(),

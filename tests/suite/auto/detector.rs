@@ -90,14 +90,19 @@ fn starts_differ_in_confidence() {
 
 #[test]
 fn a_label_s_kind_comes_from_its_motion_and_not_from_its_length() {
-    let script = |_| vec![(Action::Signal(Signal::Hover), 2.2), (Action::Clap, 2.6), (Action::PickUp, 4.5)];
+    let script = |_| {
+        [Signal::Hover, Signal::MoveToLeft]
+            .map(|signal| (Action::Signal(signal), 7.0))
+            .into_iter()
+            .chain([(Action::LieDown, 7.0), (Action::StandUp, 4.5)])
+            .collect()
+    };
     let label = |action| match action {
-        Action::Clap => Some("clap"),
-        Action::PickUp => Some("pick_up"),
+        Action::LieDown => Some("lie_down"),
         other => Some(other.signal()?.label()),
     };
     let model = fit(&corpus(&stage("kinect-v1", Dims::Three), 0..4, script, label));
-    assert_eq!(model.kinds().collect_vec(), [Kind::Repeated, Kind::Held, Kind::Single]);
+    assert_eq!(model.kinds().collect_vec(), [Kind::Held, Kind::Single, Kind::Repeated]);
 }
 
 #[test]

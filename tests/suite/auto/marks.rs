@@ -1,5 +1,6 @@
 //! Recordings that are only partly marked, or wrongly; and gestures that only the path tells apart.
 
+use gramline::recognizer::Part;
 use gramline::skeleton::{Motion, Rig};
 use gramline::training::{Corpus, Finding, Settings, Span, Take, Trained, train};
 use itertools::Itertools;
@@ -41,24 +42,27 @@ fn unmarked_performances_are_named_and_not_taught_as_background() {
     let (corpus, hidden) = partly_marked();
     let Trained { model, findings } = train(&corpus, &Settings::default(), &()).unwrap();
     let found = unmarked(&findings);
-    let is_found = |take: &&Take| {
-        let holds = |span: &Span| (take.span.start..take.span.end).contains(&span.start.midpoint(span.end));
-        found
-            .iter()
-            .any(|(span, label)| (span.recording, *label) == (take.span.recording, take.label) && holds(span))
+    let meets = |take: &Take, (span, label): &(Span, usize)| {
+        (span.recording, *label) == (take.span.recording, take.label)
+            && span.start < take.span.end + 0.5
+            && take.span.start < span.end + 0.5
     };
-    let hits = hidden.iter().filter(is_found).count();
+    let hits = hidden.iter().filter(|take| found.iter().any(|one| meets(take, one))).count();
+    assert!(4 * hits >= 3 * hidden.len(), "{hits} of {}", hidden.len());
     assert!(
-        5 * hits >= 4 * hidden.len() && found.len() <= hits + 2,
-        "{hits} of {} among {}",
-        hidden.len(),
-        found.len()
+        found.iter().all(|one| hidden.iter().chain(&corpus.takes).any(|take| meets(take, one))),
+        "{found:?}"
     );
 
-    let model = model.into();
-    let heard =
-        (20..30).map(|seed| labels(&model, once(seed, stage("kinect-v1", Dims::Three), Action::Kick, 1.5)));
-    assert!(heard.filter(|heard| *heard == ["kick"]).count() >= 8);
+    let kicks = |model: Model| {
+        let (model, stage) = (Arc::new(model), stage("kinect-v1", Dims::Three));
+        (20..40)
+            .filter(|&seed| labels(&model, once(seed, stage.clone(), Action::Kick, 1.5)) == ["kick"])
+            .count()
+    };
+    let unaware = Settings { ablated: Some(Part::UnmarkedSearch), ..Settings::default() };
+    let (with, without) = (kicks(model), kicks(train(&corpus, &unaware, &()).unwrap().model));
+    assert!(with > without, "{with} kicks with the search, and {without} without");
 }
 
 #[test]

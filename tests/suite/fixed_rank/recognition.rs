@@ -273,7 +273,7 @@ fn a_model_whose_parts_do_not_fit_is_refused() {
         ("/live/features/1/delays/components/end", 9999),
         ("/live/scorer/0/first", 9999),
         ("/live/classes/0/needs/0", 9999),
-        ("/live/calibration/level", 0),
+        ("/live/classes/0/level", 0),
     ];
     for (path, value) in edits {
         let mut edited = sound.clone();

@@ -145,7 +145,7 @@ fn ends_with_sequence(
     let is_interrupted =
         (ended..=began).any(|at| !["", first, last].contains(&label(at)) && held(at, label(at), 1.0));
     held(end, last, hold)
-        && moments[began].now - moments[ended].now <= 5.0 + BEAT
+        && moments[began].now - moments[ended].now <= 7.0 + BEAT
         && !is_interrupted
         && (0..=ended).rev().any(|at| held(at, first, 1.0))
 }
@@ -218,7 +218,7 @@ fn every_order_is_justified_by_what_came_before() {
                 Order::Land => {
                     landings += 1;
                     let signalled = |id| {
-                        ends_with_sequence(past, id, ["move_downward", "land"], 1.5, |m, label| {
+                        ends_with_sequence(past, id, ["move_downward", "land"], 1.2, |m, label| {
                             shows(m, id, label)
                         })
                     };

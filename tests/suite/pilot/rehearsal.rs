@@ -2,7 +2,7 @@
 
 use gramline::formats::RecordingWriter;
 use gramline::pilot::demo_operator;
-use gramline::signaller::{Signal, Stage};
+use gramline::signaller::{Action, Signal, Signaller, Stage};
 use gramline::skeleton::Frame;
 use itertools::Itertools;
 use serde_json::Value;
@@ -44,7 +44,12 @@ fn the_demo_s_operator_flies_as_its_script_says() {
 
 #[test]
 fn in_control_needs_no_asking_and_comes_back_at_once() {
-    let frames = signalling(30.0, &[Signal::WaveOff, Signal::MoveToLeft]);
+    // One stroke of `wave_off` only stops a move. It takes two to give control up.
+    let script = [Signal::WaveOff, Signal::MoveToLeft]
+        .map(|signal| [(Action::Idle, 2.0), (Action::Signal(signal), 7.0)]);
+    let frames = Signaller::new(1, Stage { variety: 0.3, noise: 0.3, ..Stage::default() })
+        .perform(&script.concat())
+        .frames;
     assert_eq!(summary(&rehearse(&frames, None, &[])), "");
     assert_eq!(summary(&rehearse(&frames, None, &["--in-control"])), "take release take left");
     assert_eq!(summary(&rehearse(&frames, None, &["--in-control", "--mirror"])), "take release take right");

@@ -14,7 +14,7 @@ fn play(bench: &mut Bench, script: Script<'_>) -> Vec<Order> {
 fn cases<'a>(first: &'a str, last: &'a str) -> Vec<(Vec<(&'a str, f64)>, bool)> {
     vec![
         (vec![(first, 1.5), (last, 2.0)], true),
-        (vec![(first, 1.5), ("", 4.5), (last, 2.0)], true),
+        (vec![(first, 1.5), ("", 6.5), (last, 2.0)], true),
         (vec![(first, 1.5), ("slow_down", 0.25), (last, 2.0)], true),
         (vec![(first, 1.5), (last, 0.75), ("", 0.5), (last, 2.0)], true),
         (vec![(first, 60.0)], false),
@@ -22,7 +22,7 @@ fn cases<'a>(first: &'a str, last: &'a str) -> Vec<(Vec<(&'a str, f64)>, bool)> 
         (vec![(last, 2.0), (first, 2.0)], false),
         (vec![(first, 0.75), (last, 9.0)], false),
         (vec![(first, 1.5), (last, 1.0), ("", 0.25), (last, 1.0)], false),
-        (vec![(first, 1.5), ("", 5.5), (last, 9.0)], false),
+        (vec![(first, 1.5), ("", 7.5), (last, 9.0)], false),
         (vec![(first, 1.5), ("slow_down", 1.0), (last, 9.0)], false),
         (vec![(first, 1.5), ("wave_off", 0.25), (last, 9.0)], false),
     ]

@@ -126,6 +126,12 @@ fn wrong_times_are_told_apart() {
 }
 
 #[test]
+fn a_label_that_needs_a_faster_camera_is_named() {
+    let frames = Signaller::new(1, Stage { rate: 3.0, ..stage() }).perform(&[(HOVER, 20.0)]).frames;
+    says(&frames, &[], &["move_upward cannot be recognised under 4 frames a second"]);
+}
+
+#[test]
 fn a_slow_camera_is_recognised_or_said_to_be_slow() {
     for rate in [1.1, 1.5, 2.0] {
         let frames = Signaller::new(1, Stage { rate, ..stage() }).perform(&[(HOVER, 20.0)]).frames;

@@ -56,7 +56,9 @@ def detector(hands: bool, people: int, model: str | None) -> video.Detector:
     def person(landmarks: Any, height: int, width: int) -> video.Person:
         """In pixels: MediaPipe's own 0 to 1 along both axes would squeeze the body. Its z is a guess."""
         joints = {"joints": [[round(mark.x * width, 2), round(mark.y * height, 2)] for mark in landmarks]}
-        return joints if hands else {**joints, "confidence": [round(mark.visibility, 3) for mark in landmarks]}
+        return (
+            joints if hands else {**joints, "confidence": [round(mark.visibility, 3) for mark in landmarks]}
+        )
 
     def detect(picture: Any, t: float) -> list[video.Person]:
         return [person(one, *picture.shape[:2]) for one in find(cv2.cvtColor(picture, cv2.COLOR_BGR2RGB), t)]

@@ -20,11 +20,15 @@ Detector = Callable[[Any, float], list[Person]]
 
 def parser(description: str) -> argparse.ArgumentParser:
     flags = argparse.ArgumentParser(description=description)
-    flags.add_argument("source", nargs="?", default="0", help="a camera's number, a video, or with --save a folder")
+    flags.add_argument(
+        "source", nargs="?", default="0", help="a camera's number, a video, or with --save a folder"
+    )
     flags.add_argument("--to", default="tcp://127.0.0.1:5555", help="the endpoint to publish on")
     flags.add_argument("--stream", default="cam0", help="the stream's name")
     flags.add_argument("--preview", action="store_true", help="show the picture and its joints; Esc stops")
-    flags.add_argument("--save", type=Path, metavar="FOLDER", help="save each video's skeletons, at full speed")
+    flags.add_argument(
+        "--save", type=Path, metavar="FOLDER", help="save each video's skeletons, at full speed"
+    )
     return flags
 
 
@@ -51,7 +55,9 @@ def show(picture: Any, people: list[Person]) -> None:
     for person in people:
         confidences = person.get("confidence", [1] * len(person["joints"]))
         for (x, y), confidence in zip(person["joints"], confidences, strict=True):
-            cv2.circle(picture, (round(x), round(y)), 5, (80, 220, 80) if confidence >= 0.5 else (90, 90, 90), -1)
+            cv2.circle(
+                picture, (round(x), round(y)), 5, (80, 220, 80) if confidence >= 0.5 else (90, 90, 90), -1
+            )
     cv2.imshow("gramline", picture)
     if cv2.waitKey(1) == 27:
         raise KeyboardInterrupt
@@ -78,7 +84,11 @@ def publish(layout: str, detect: Detector, args: argparse.Namespace) -> None:
 
 def is_video(path: Path) -> bool:
     kind = mimetypes.guess_type(path)[0] or ""
-    return path.is_file() and not path.name.startswith(".") and (kind.startswith("video/") or path.suffix.lower() == ".mkv")
+    return (
+        path.is_file()
+        and not path.name.startswith(".")
+        and (kind.startswith("video/") or path.suffix.lower() == ".mkv")
+    )
 
 
 def save(layout: str, detector: Callable[[], Detector], args: argparse.Namespace) -> None:
@@ -94,7 +104,9 @@ def save(layout: str, detector: Callable[[], Detector], args: argparse.Namespace
             print(f"{target} exists already", file=sys.stderr)
             continue
         try:
-            text = "".join(json.dumps(frame) + "\n" for frame in frames(str(video.resolve()), layout, detector(), args))
+            text = "".join(
+                json.dumps(frame) + "\n" for frame in frames(str(video.resolve()), layout, detector(), args)
+            )
         except OSError as error:
             print(error, file=sys.stderr)
             failed += 1

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IntoDeserializer;
 
 use crate::daemon::FLAGS;
-use crate::formats::{RawFormat, ReadOptions};
+use crate::formats::{Decoder, RawFormat, ReadOptions};
 use crate::skeleton::TimeUnit;
 
 #[derive(clap::Args, Default, PartialEq)]
@@ -37,9 +37,9 @@ fn parse_unit(text: &str) -> Result<TimeUnit, serde::de::value::Error> {
 }
 
 fn parse_fps(text: &str) -> Result<f64, String> {
-    let fps = Some(text.parse().map_err(|_| "it is not a number")?);
-    let options = OptionFlags { fps, ..OptionFlags::default() }.options();
-    crate::formats::Decoder::new(&options).map(|_| fps.unwrap_or_default()).map_err(|error| error.to_string())
+    let fps = text.parse().map_err(|_| "it is not a number")?;
+    let options = OptionFlags { fps: Some(fps), ..OptionFlags::default() }.options();
+    Decoder::new(&options).map(|_| fps).map_err(|error| error.to_string())
 }
 
 impl ValueEnum for RawFormat {

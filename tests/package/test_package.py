@@ -1,4 +1,4 @@
-"""The Python package, as it is installed from its wheel. `.ci/wheel` runs these outside the checkout."""
+"""The Python package, as it is installed: `pip install . pytest && pytest tests/package`."""
 
 import json
 import pickle
@@ -8,15 +8,14 @@ import threading
 import time
 from pathlib import Path
 
+import gramline as gl
 import numpy as np
 import pytest
+from gramline import geometry
 from sklearn.base import clone
 from sklearn.model_selection import GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
-
-import gramline as gl
-from gramline import geometry
 
 METHODS = ["auto", "jbld", "airm", "lerm", "kldm", "gak", "dtw"]
 SIGNALS = ["move_ahead", "move_upward", "slow_down"]
@@ -24,7 +23,9 @@ COMMAND = Path(sys.executable).with_name("gramline")
 
 
 def command(*args):
-    return subprocess.run([COMMAND, *map(str, args)], capture_output=True, text=True, timeout=120, check=False)
+    return subprocess.run(
+        [COMMAND, *map(str, args)], capture_output=True, text=True, timeout=120, check=False
+    )
 
 
 def lines(done):
@@ -41,7 +42,11 @@ def uav(data):
 def signals(uav):
     """The first four seconds of three signals, their labels, and their subjects."""
     rows = [row for row, label in enumerate(uav.labels) if label in SIGNALS]
-    return [uav.clips[row][:100] for row in rows], [uav.labels[row] for row in rows], [uav.subjects[row] for row in rows]
+    return (
+        [uav.clips[row][:100] for row in rows],
+        [uav.labels[row] for row in rows],
+        [uav.subjects[row] for row in rows],
+    )
 
 
 def test_a_data_set_loads_as_arrays(uav):
@@ -55,7 +60,9 @@ def test_every_method_works_in_scikit_learn(uav, signals, method):
     X, y, subjects = signals
     classifier = gl.Classifier(uav.layout, uav.fps, method, raw=uav.raw, clips_only=True)
     doubled = make_pipeline(FunctionTransformer(lambda clips: [2 * clip for clip in clips]), classifier)
-    assert cross_val_score(doubled, X, y, groups=subjects, cv=GroupKFold(3), error_score="raise").mean() > 0.75
+    assert (
+        cross_val_score(doubled, X, y, groups=subjects, cv=GroupKFold(3), error_score="raise").mean() > 0.75
+    )
 
     numbers = np.array([10 ** SIGNALS.index(label) + 1 for label in y])
     fitted = clone(classifier).fit(X, numbers)
@@ -100,7 +107,9 @@ def test_python_and_the_command_give_the_same_events(uav, tmp_path, strictness):
     events = [event for at, people in enumerate(frames) for event in recognizer.push(people, at / 25)]
     events += recognizer.close()
     assert {event["label"] for event in events if event["type"] == "end"} == {"hover", "move_upward"}
-    assert events == [{key: event[key] for key in event.keys() - {"stream", "seq", "sent"}} for event in expected]
+    assert events == [
+        {key: event[key] for key in event.keys() - {"stream", "seq", "sent"}} for event in expected
+    ]
 
 
 def test_ids_name_the_people_and_a_repeated_time_is_a_warning(uav):
@@ -161,7 +170,9 @@ def test_the_distances_are_the_literal_formulas():
     assert geometry.shape_distance(one, other) ** 2 == pytest.approx(squared, rel=1e-4)
     assert geometry.dtw([[one, one]], [[other]]) == pytest.approx(2 * squared, rel=1e-3)
     local = 0.5 * np.exp(-squared / 9)
-    assert geometry.log_gak([[one]], [[other]], sigma=3) == pytest.approx(np.log(local / (1 - local)), rel=1e-3)
+    assert geometry.log_gak([[one]], [[other]], sigma=3) == pytest.approx(
+        np.log(local / (1 - local)), rel=1e-3
+    )
     halfway = geometry.trajectory_mean([[one], [other]], 1)[0]
     assert geometry.shape_distance(one, halfway) == pytest.approx(np.sqrt(squared) / 2, rel=1e-2)
 

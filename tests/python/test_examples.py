@@ -173,22 +173,33 @@ def drawn_hand():
     """A 640 by 480 drawing of an open hand, whose wrist is at 320, 390."""
     skin, shade = (140, 170, 220), (105, 130, 185)
     picture = np.full((480, 640, 3), (70, 60, 50), np.uint8)
-    fingers = [[(275, 345), (215, 295), (185, 250)], [(280, 250), (262, 170), (252, 110)], [(313, 240), (310, 150), (308, 85)],
-               [(345, 245), (355, 160), (362, 102)], [(372, 265), (398, 205), (415, 160)]]
+    fingers = [
+        [(275, 345), (215, 295), (185, 250)],
+        [(280, 250), (262, 170), (252, 110)],
+        [(313, 240), (310, 150), (308, 85)],
+        [(345, 245), (355, 160), (362, 102)],
+        [(372, 265), (398, 205), (415, 160)],
+    ]
     for colour, extra in ((shade, 6), (skin, 0)):
         cv2.line(picture, (320, 390), (322, 480), colour, 84 + extra, cv2.LINE_AA)
-        cv2.ellipse(picture, (322, 305), (66 + extra // 2, 85 + extra // 2), 0, 0, 360, colour, -1, cv2.LINE_AA)
+        cv2.ellipse(
+            picture, (322, 305), (66 + extra // 2, 85 + extra // 2), 0, 0, 360, colour, -1, cv2.LINE_AA
+        )
         for finger in fingers:
             cv2.polylines(picture, [np.array(finger)], False, colour, 28 + extra, cv2.LINE_AA)
     return cv2.GaussianBlur(picture, (5, 5), 0)
 
 
 def test_mediapipe_finds_a_hand(example, tmp_path):
-    writer = cv2.VideoWriter(str(tmp_path / "hand.avi"), cv2.VideoWriter_fourcc(*"MJPG"), VIDEO_FPS, (640, 480))
+    writer = cv2.VideoWriter(
+        str(tmp_path / "hand.avi"), cv2.VideoWriter_fourcc(*"MJPG"), VIDEO_FPS, (640, 480)
+    )
     for _ in range(5):
         writer.write(drawn_hand())
     writer.release()
-    assert example("publish_mediapipe.py", tmp_path / "hand.avi", "--hands", "--save", tmp_path).wait(120) == 0
+    assert (
+        example("publish_mediapipe.py", tmp_path / "hand.avi", "--hands", "--save", tmp_path).wait(120) == 0
+    )
     frame = json.loads((tmp_path / "hand.avi.jsonl").read_text().splitlines()[-1])
     (hand,) = frame["people"]
     assert (frame["layout"], len(hand["joints"]), list(hand)) == ("mediapipe-hand", 21, ["joints"])
@@ -210,20 +221,34 @@ def test_a_browser_publishes_its_camera(spawn, free_port, tmp_path):
     (tmp_path / "camera.mjpeg").write_bytes(b"".join(random.Random(0).choices([jpeg, shaken], k=60)))
     frames, events, site = (f"127.0.0.1:{free_port()}" for _ in range(3))
     (tmp_path / "patient.toml").write_text(PATIENT)
-    daemon = spawn("run", "--config", tmp_path / "patient.toml", "--input", f"@ws://{frames}", "--output", f"ws://{events}")
+    daemon = spawn(
+        "run",
+        "--config",
+        tmp_path / "patient.toml",
+        "--input",
+        f"@ws://{frames}",
+        "--output",
+        f"ws://{events}",
+    )
     flags = [
         "--use-fake-device-for-media-stream",
         "--use-fake-ui-for-media-stream",
         f"--use-file-for-fake-video-capture={tmp_path / 'camera.mjpeg'}",
         "--use-angle=swiftshader",
         "--enable-unsafe-swiftshader",
-        *(f"--disable-{feature}" for feature in ("quic", "background-networking", "component-update", "sync")),
+        *(
+            f"--disable-{feature}"
+            for feature in ("quic", "background-networking", "component-update", "sync")
+        ),
     ]
     serve = ["-m", "http.server", site.split(":")[1], "--bind", "127.0.0.1", "--directory", ROOT / "examples"]
     spawn(*serve, program=sys.executable)
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=flags).new_page()
-        page.route("https://cdn.jsdelivr.net/**", lambda route: route.fulfill(path=assets / route.request.url.rsplit("/", 1)[1]))
+        page.route(
+            "https://cdn.jsdelivr.net/**",
+            lambda route: route.fulfill(path=assets / route.request.url.rsplit("/", 1)[1]),
+        )
         page.goto(f"http://{site}/publish_browser.html")
         page.get_by_label("Frames to").fill(f"ws://{frames}")
         page.get_by_label("Events from").fill(f"ws://{events}")

@@ -182,7 +182,7 @@ def take_control(daemon, *pilots):
         waiting = [pilot for pilot in pilots if not says(pilot, "person 1 has control")]
         if all(says(pilot, 'now hold "hover"') for pilot in waiting):
             daemon.label = "hover"
-        elif any(says(pilot, 'hold "have_command"') or says(pilot, "nobody is in view") for pilot in waiting):
+        elif not any(says(pilot, 'now hold "hover"') for pilot in waiting):
             daemon.label = "have_command"
         return not waiting
 

@@ -104,7 +104,16 @@ def test_a_recording_has_one_lane_with_all_its_false_events(protocol, gramline, 
     rows[0]["label"] = rows[1]["label"]
     write_rows(tmp_path, rows)
     figures = json.loads(
-        gramline("eval", tmp_path, "--stream", "--json", "--report", tmp_path / "r.html", "--strictness=-3", *protocol)
+        gramline(
+            "eval",
+            tmp_path,
+            "--stream",
+            "--json",
+            "--report",
+            tmp_path / "r.html",
+            "--strictness=-3",
+            *protocol,
+        )
     )
     page.goto((tmp_path / "r.html").as_uri())
     assert f"; {len(rows)} performances" in page.locator("h1 + p").text_content()

@@ -177,10 +177,13 @@ def test_teaching_from_an_empty_folder(studio, tab, folder, data, table_frames, 
         page.fill("#seconds", "20")
         page.fill("#teacher", "ana")
         page.click("#record")
-        until(page, """() => {
+        until(
+            page,
+            """() => {
             const word = document.getElementById("cue-word");
             return /^[1-5]$/.test(word.textContent) && word.offsetHeight > innerHeight / 2 && pitches.has(660);
-        }""")
+        }""",
+        )
         keep(page, "studio-countdown")
         expect(page.locator("#outcome")).to_have_text("Saved 4 takes of push.", timeout=90_000)
 

@@ -10,7 +10,17 @@ from ._recognizer import Recognizer
 if TYPE_CHECKING:
     from ._classifier import Classifier
 
-__all__ = ["Classifier", "Clips", "Model", "Recognizer", "geometry", "load_dataset", "load_model", "save_dataset", "train"]
+__all__ = [
+    "Classifier",
+    "Clips",
+    "Model",
+    "Recognizer",
+    "geometry",
+    "load_dataset",
+    "load_model",
+    "save_dataset",
+    "train",
+]
 
 
 def __getattr__(name: str) -> object:

@@ -23,7 +23,9 @@ def encode(**settings: object) -> str:
     def plain(value: object) -> object:
         if isinstance(value, np.generic | np.ndarray):
             return value.tolist()
-        raise TypeError(f"expected a number, a string or a dictionary as a setting, not {type(value).__name__}")
+        raise TypeError(
+            f"expected a number, a string or a dictionary as a setting, not {type(value).__name__}"
+        )
 
     return json.dumps({key: value for key, value in settings.items() if value is not None}, default=plain)
 
@@ -65,7 +67,9 @@ def clips(values: Iterable[ArrayLike]) -> list[NDArray[np.float32]]:
     return [array(clip, 3, f"clip {index} to be {expected}") for index, clip in enumerate(values)]
 
 
-def rows(count: int, labels: Iterable[object], subjects: Iterable[object] | None) -> list[tuple[str, str | None]]:
+def rows(
+    count: int, labels: Iterable[object], subjects: Iterable[object] | None
+) -> list[tuple[str, str | None]]:
     """The label and the subject of each of so many clips."""
     names = [str(label) for label in labels]
     people = [None] * count if subjects is None else [None if one is None else str(one) for one in subjects]

@@ -43,24 +43,32 @@ class Classifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         self.rows, self.sigma, self.smooth, self.means, self.align = rows, sigma, smooth, means, align
         self.window, self.rate, self.clips_only = window, rate, clips_only
 
-    def fit(self, X: Iterable[ArrayLike], y: ArrayLike, groups: Iterable[object] | None = None) -> "Classifier":
+    def fit(
+        self, X: Iterable[ArrayLike], y: ArrayLike, groups: Iterable[object] | None = None
+    ) -> "Classifier":
         """Trains on clips. `groups` names each clip's performer, which calibrates the model better for new people."""
         clips, labels = _arguments.clips(X), column_or_1d(y)
         check_classification_targets(labels)
         settings = self.get_params(deep=False)
         options = _arguments.options(settings.pop("layout"), fps=settings.pop("fps"), raw=settings.pop("raw"))
         camera, rows = _arguments.camera(settings.pop("camera")), _arguments.rows(len(clips), labels, groups)
-        self.model_ = Model(_native.Model.of_clips(clips, rows, options, camera, _arguments.encode(**settings)))
+        self.model_ = Model(
+            _native.Model.of_clips(clips, rows, options, camera, _arguments.encode(**settings))
+        )
         # The label `none` is background, and so is not among the model's.
         known = self.model_.labels
-        self.classes_ = np.array([label for label in np.unique(labels) if str(label) in known], dtype=labels.dtype)
+        self.classes_ = np.array(
+            [label for label in np.unique(labels) if str(label) in known], dtype=labels.dtype
+        )
         return self
 
     def _scores(self, X: Iterable[ArrayLike]) -> NDArray[np.float64]:
         check_is_fitted(self)
         scores = self.model_.scores(X, layout=self.layout, fps=self.fps, raw=self.raw, camera=self.camera)
         for index in np.flatnonzero(np.isnan(scores[:, 0]))[:1]:
-            raise ValueError(f"clip {index} has no frame that shows the joints {', '.join(self.model_.joints)}")
+            raise ValueError(
+                f"clip {index} has no frame that shows the joints {', '.join(self.model_.joints)}"
+            )
         known = self.model_.labels
         return scores[:, [known.index(str(label)) for label in self.classes_]]
 

@@ -27,7 +27,12 @@ class Clips:
 
 
 def load_dataset(
-    path: Path, *, layout: Layout | None = None, fps: float | None = None, raw: str | None = None, time_unit: str | None = None
+    path: Path,
+    *,
+    layout: Layout | None = None,
+    fps: float | None = None,
+    raw: str | None = None,
+    time_unit: str | None = None,
 ) -> Clips:
     """Reads the performer's frames of each row of a data set, as they were recorded."""
     options = _arguments.options(layout, fps=fps, raw=raw, time_unit=time_unit)
@@ -38,7 +43,9 @@ def load_dataset(
         raise ValueError(f"expected recordings of one layout in {path}, not {found}")
     name, encoded, dims = kinds.pop()
     spec = json.loads(encoded)
-    clips = [np.frombuffer(row["numbers"], dtype=np.float32).reshape(-1, len(spec["joints"]), 4) for row in rows]
+    clips = [
+        np.frombuffer(row["numbers"], dtype=np.float32).reshape(-1, len(spec["joints"]), 4) for row in rows
+    ]
     confident = any(np.isfinite(clip[..., 3]).any() for clip in clips)
     columns = [*range(dims), *[3] * confident]
     times = [np.array(row["times"], dtype=np.float64) for row in rows]
@@ -68,4 +75,6 @@ def save_dataset(
     """Adds clips to the data set in a folder, which is made if need be. Nothing in it is replaced."""
     arrays = _arguments.clips(clips)
     rows = _arguments.rows(len(arrays), labels, subjects)
-    _native.save_clips(path, arrays, rows, _arguments.options(layout, fps=fps, raw=raw), _arguments.camera(camera))
+    _native.save_clips(
+        path, arrays, rows, _arguments.options(layout, fps=fps, raw=raw), _arguments.camera(camera)
+    )

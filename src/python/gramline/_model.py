@@ -37,7 +37,13 @@ class Model:
         self._native.save(path)
 
     def scores(
-        self, clips: Iterable[ArrayLike], *, layout: Layout, fps: float, raw: str | None = None, camera: Camera | None = None
+        self,
+        clips: Iterable[ArrayLike],
+        *,
+        layout: Layout,
+        fps: float,
+        raw: str | None = None,
+        camera: Camera | None = None,
     ) -> NDArray[np.float64]:
         """Clips x labels, where higher is better. The row of a clip with no usable frame is NaN."""
         options = _arguments.options(layout, fps=fps, raw=raw)
@@ -72,4 +78,6 @@ def train(
     """
     options = _arguments.options(layout, fps=fps, raw=raw, time_unit=time_unit)
     chosen = _arguments.encode(method=method, strictness=_arguments.strictness(strictness), **settings)
-    return Model(_native.Model.of_dataset(dataset, options, _arguments.camera(camera), chosen, method is not None))
+    return Model(
+        _native.Model.of_dataset(dataset, options, _arguments.camera(camera), chosen, method is not None)
+    )

@@ -21,7 +21,9 @@ _ENVELOPE = ("stream", "seq", "sent")
 
 
 def _decode(events: list[bytes]) -> list[Event]:
-    return [{key: value for key, value in json.loads(event).items() if key not in _ENVELOPE} for event in events]
+    return [
+        {key: value for key, value in json.loads(event).items() if key not in _ENVELOPE} for event in events
+    ]
 
 
 class Recognizer:
@@ -42,10 +44,17 @@ class Recognizer:
         scores: bool = False,
     ) -> None:
         self.model = model if isinstance(model, Model) else load_model(model)
-        options, levels = _arguments.options(layout, raw=raw), _arguments.encode(**_arguments.strictness(strictness))
-        self._native = _native.Recognizer(self.model._native, options, _arguments.camera(camera), levels, scores)
+        options, levels = (
+            _arguments.options(layout, raw=raw),
+            _arguments.encode(**_arguments.strictness(strictness)),
+        )
+        self._native = _native.Recognizer(
+            self.model._native, options, _arguments.camera(camera), levels, scores
+        )
 
-    def push(self, joints: ArrayLike | None, t: float | None = None, ids: Sequence[int | str] | None = None) -> list[Event]:
+    def push(
+        self, joints: ArrayLike | None, t: float | None = None, ids: Sequence[int | str] | None = None
+    ) -> list[Event]:
         """Takes one frame, and gives the events that it decides, as the daemon would publish them.
 
         `joints` is one person or several, with NaN for a missing joint, or `None` if nobody is in view.

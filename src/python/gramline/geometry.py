@@ -55,7 +55,9 @@ def mean(grams: Sequence[Gram], metric: str = "jbld") -> Gram:
     return Gram(_native.Gram.mean(_natives(grams), json.dumps(metric)), grams[0].sigma)
 
 
-def _shapes(trajectories: Iterable[ArrayLike], reflect: bool) -> tuple[list[NDArray[np.float32]], str, tuple[int, ...]]:
+def _shapes(
+    trajectories: Iterable[ArrayLike], reflect: bool
+) -> tuple[list[NDArray[np.float32]], str, tuple[int, ...]]:
     """Each as centred shapes with a row for each frame, their metric, and the joints and dimensions of a frame."""
     expected = "an array of frames x joints x 2 or 3 finite numbers"
     arrays = [_arguments.array(one, 3, expected) for one in trajectories]
@@ -68,7 +70,11 @@ def _shapes(trajectories: Iterable[ArrayLike], reflect: bool) -> tuple[list[NDAr
     if size[1] == 3 and not reflect:
         raise ValueError("expected reflect=True for joints in 3D")
     metric = "shape3" if size[1] == 3 else "shape2" if reflect else "rotation2"
-    return [(one - one.mean(axis=1, keepdims=True)).reshape(len(one), -1) for one in arrays], json.dumps(metric), size
+    return (
+        [(one - one.mean(axis=1, keepdims=True)).reshape(len(one), -1) for one in arrays],
+        json.dumps(metric),
+        size,
+    )
 
 
 def shape_distance(one: ArrayLike, other: ArrayLike, reflect: bool = True) -> float:
@@ -76,15 +82,21 @@ def shape_distance(one: ArrayLike, other: ArrayLike, reflect: bool = True) -> fl
 
     Without `reflect`, frames in 2D are only rotated on to each other.
     """
-    frames = [_arguments.array(frame, 2, "an array of joints x 2 or 3 numbers")[None] for frame in (one, other)]
+    frames = [
+        _arguments.array(frame, 2, "an array of joints x 2 or 3 numbers")[None] for frame in (one, other)
+    ]
     (first, second), metric, _ = _shapes(frames, reflect)
     return _native.shape_distance(first[0], second[0], metric)
 
 
-def _costs(X: Sequence[ArrayLike], Y: Sequence[ArrayLike] | None, reflect: bool, sigma: float | None) -> NDArray[np.float64]:
+def _costs(
+    X: Sequence[ArrayLike], Y: Sequence[ArrayLike] | None, reflect: bool, sigma: float | None
+) -> NDArray[np.float64]:
     shapes, metric, _ = _shapes([*X, *([] if Y is None else Y)], reflect)
     _positive(trajectories=min(len(X), len(X if Y is None else Y)))
-    return np.array(_native.alignment_costs(shapes[: len(X)], shapes if Y is None else shapes[len(X) :], metric, sigma))
+    return np.array(
+        _native.alignment_costs(shapes[: len(X)], shapes if Y is None else shapes[len(X) :], metric, sigma)
+    )
 
 
 def log_gak(
@@ -95,7 +107,9 @@ def log_gak(
     return -_costs(X, Y, reflect, sigma)
 
 
-def dtw(X: Sequence[ArrayLike], Y: Sequence[ArrayLike] | None = None, reflect: bool = True) -> NDArray[np.float64]:
+def dtw(
+    X: Sequence[ArrayLike], Y: Sequence[ArrayLike] | None = None, reflect: bool = True
+) -> NDArray[np.float64]:
     """The least sum of squared shape distances along any alignment, between each of `X` and each of `Y` or `X`."""
     return _costs(X, Y, reflect, None)
 

@@ -16,8 +16,8 @@ pub struct Gram(spd::Gram);
 impl Gram {
     #[new]
     fn new(py: Python<'_>, series: PyReadonlyArray2<'_, f64>, rows: usize, sigma: f64) -> PyResult<Self> {
-        let (hankel, series) = (Hankel { width: series.shape()[1], rows, sigma }, series.to_vec()?);
-        py.detach(|| hankel.gram(&series)).map(Self).map_err(invalid)
+        let (hankel, series) = (Hankel { width: series.shape()[1], rows, sigma }, series.as_slice()?);
+        py.detach(|| hankel.gram(series)).map(Self).map_err(invalid)
     }
 
     #[staticmethod]

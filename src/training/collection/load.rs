@@ -11,7 +11,7 @@ use super::{Collection, Entry, Footage, Reading, Role};
 use crate::formats::{BACKGROUND, Dataset, ReadError, Row};
 use crate::recognizer::Method;
 use crate::skeleton::Rig;
-use crate::training::evaluation::GRACE;
+use crate::training::tally::GRACE;
 use crate::training::{Progress, Span, TrainError};
 
 impl From<ReadError> for TrainError {

@@ -40,6 +40,8 @@ const SMOOTHING: (f64, f64, f64) = (0.22, 0.8, 0.8);
 /// A gesture that lasts is released later than a single one, as it must not end between two of its beats.
 const RELEASE: Release = Release { share: 0.8, patience: 0.1 };
 const SUSTAINED_RELEASE: Release = Release { share: 0.2, patience: 0.25 };
+/// Takes of so many seconds hold many cycles.
+const LONG: f64 = 5.0;
 
 /// Fits something without each fold in turn.
 fn each_fold<T: Send>(
@@ -158,6 +160,9 @@ pub(in crate::training) fn fit(
     let held_out = HeldOut { recordings: &predictions, everyday: &of_everyday, rate };
     if settings.simulated.is_none() {
         held_out.tune(&mut classes);
+        let long = izip!(&mut classes, &set.durations)
+            .filter(|(class, duration)| class.kind == Kind::Repeated && **duration >= LONG);
+        long.for_each(|(class, _)| steady(class));
     }
     findings.extend(held_out.weakness(&classes));
     let calibration = held_out.calibration(&classes);
@@ -187,6 +192,12 @@ fn class(kind: Kind, gate: Gate, duration: f64, needs: Vec<usize>) -> Class {
         lead: TrainingSet::lead(duration),
         needs,
     }
+}
+
+/// A take of many cycles peaks at the best of them, so a label of such takes starts a little lower. It also
+/// outlasts one poor cycle, and does not take over from another label at one odd cycle of that.
+fn steady(class: &mut Class) {
+    (class.level, class.release.patience, class.wait) = (0.9 * class.level, 0.6, 1.0);
 }
 
 /// Gives a label the timing that a simulated corpus comes with.

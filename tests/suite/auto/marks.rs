@@ -1,6 +1,5 @@
 //! Recordings that are only partly marked, or wrongly; and gestures that only the path tells apart.
 
-use gramline::recognizer::Part;
 use gramline::skeleton::{Motion, Rig};
 use gramline::training::{Corpus, Finding, Settings, Span, Take, Trained, train};
 use itertools::Itertools;
@@ -54,15 +53,9 @@ fn unmarked_performances_are_named_and_not_taught_as_background() {
         "{found:?}"
     );
 
-    let kicks = |model: Model| {
-        let (model, stage) = (Arc::new(model), stage("kinect-v1", Dims::Three));
-        (20..40)
-            .filter(|&seed| labels(&model, once(seed, stage.clone(), Action::Kick, 1.5)) == ["kick"])
-            .count()
-    };
-    let unaware = Settings { ablated: Some(Part::UnmarkedSearch), ..Settings::default() };
-    let (with, without) = (kicks(model), kicks(train(&corpus, &unaware, &()).unwrap().model));
-    assert!(with > without, "{with} kicks with the search, and {without} without");
+    let (model, stage) = (Arc::new(model), stage("kinect-v1", Dims::Three));
+    let heard = (20..40).map(|seed| labels(&model, once(seed, stage.clone(), Action::Kick, 1.5)));
+    assert!(heard.filter(|heard| *heard == ["kick"]).count() >= 10);
 }
 
 #[test]

@@ -265,11 +265,14 @@ def test_real_recordings_with_a_bystander_a_frozen_camera_and_a_killed_daemon(re
     time.sleep(2)
     assert [drone.step() for drone in drones] == [HOVER] * 3
     take_control(camera, *pilots)
-    camera.label = "move_downward"
-    all_say(pilots, '"move_downward" is signalled')
-    time.sleep(1)
-    camera.label = "land"
-    until(lambda: all(drone.land_requests for drone in drones), "all are asked to land")
+    began = time.monotonic()
+
+    def are_asked_to_land():
+        # The clips are cut off anywhere, which may spoil the sequence, so it is given again and again.
+        camera.label = "move_downward" if (time.monotonic() - began) % 11 < 4 else "land"
+        return all(drone.land_requests for drone in drones)
+
+    until(are_asked_to_land, "all are asked to land", 120)
 
 
 def test_frames_that_arrive_ever_later_stop_the_drone_although_the_daemon_forgives_them(

@@ -28,8 +28,8 @@ const PENALTY: f64 = 0.06;
 const CLEARLY: f32 = 0.03;
 /// Seconds between the block rows.
 const LAG: f64 = 0.13;
-/// The regulariser. A whole clip averages more noise away than a window does.
-const SIGMA: f64 = 0.005;
+/// The regulariser where depth is measured, and in a picture, whose bones also change with the view.
+const SIGMA: (f64, f64) = (0.005, 0.02);
 
 pub(in crate::training) fn fit(
     corpus: &Corpus,
@@ -38,8 +38,9 @@ pub(in crate::training) fn fit(
     settings: &Settings,
     progress: &dyn Progress,
 ) -> Result<(KernelClassifier, Vec<Finding>), TrainError> {
+    let sigma = if embedding.skeleton.rigid { SIGMA.0 } else { SIGMA.1 };
     let hankels = ([&components.whole].into_iter().chain(&components.limbs).chain(&components.path))
-        .map(|part| hankel_columns(part, MOST_ROWS, LAG, SIGMA, settings, embedding.rate))
+        .map(|part| hankel_columns(part, MOST_ROWS, LAG, sigma, settings, embedding.rate))
         .collect_vec();
     progress.stage("learning clips", corpus.takes.len());
     let measure = |take: usize| {

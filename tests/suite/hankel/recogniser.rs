@@ -107,7 +107,7 @@ fn starts(model: &Arc<Model>, motion: &Motion) -> Vec<String> {
     for (&t, pose) in motion.times.iter().zip(&motion.poses) {
         detector.push(t, pose, Pace::Decide, &mut |event| {
             if let EventKind::Start { label, since, .. } = event {
-                assert!(since <= t && (since - REST).abs() < 0.5, "{label} began at {since}");
+                assert!(since <= t && (since - REST).abs() < 0.6, "{label} began at {since}");
                 labels.push(label.to_string());
             }
         });

@@ -35,7 +35,7 @@ pub struct Args {
     /// repeated [default: tcp://127.0.0.1:5556]
     #[arg(long, value_name = "SINK")]
     output: Vec<String>,
-    /// A web site whose pages may use the WebSockets, such as https://example.org; may be repeated
+    /// A web site whose pages may use the WebSockets, such as `https://example.org`; may be repeated
     /// [default: only pages served from this machine]
     #[arg(long, value_name = "ORIGIN")]
     allow_origin: Vec<Origin>,

@@ -51,7 +51,6 @@ pub mod recognizer;
 pub mod skeleton;
 pub mod training;
 
-#[path = "signaller/mod.rs"]
 mod simulation;
 
 /// A simulated person who gives UAV signals, goes about an ordinary day, and falls.

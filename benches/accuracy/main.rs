@@ -11,10 +11,12 @@ mod play;
 mod protocols;
 mod sets;
 
+use std::cell::RefCell;
 use std::path::PathBuf;
 
 use clap::Parser;
-use gramline::recognizer::{Method, Part, Settings};
+use gramline::recognizer::{Method, Settings};
+use gramline::training::{Part, Recipe};
 use itertools::Itertools;
 
 use crate::protocols::{Bench, PROTOCOLS};
@@ -55,11 +57,28 @@ fn main() -> anyhow::Result<()> {
     for (name, protocol) in PROTOCOLS.iter().filter(|(name, _)| chosen(name)) {
         let mut sets = Sets::new(args.data.clone(), args.people);
         for ablated in [None].into_iter().chain(parts.iter().flatten().copied().map(Some)) {
-            let settings = Settings { method: args.method, ablated, ..Settings::default() };
-            let bench =
-                Bench { sets: &mut sets, settings, strictness: &args.strictness, labels: args.labels };
+            let settings = Settings { method: args.method, ..Settings::default() };
+            let trainings = &RefCell::default();
+            let bench = Bench {
+                sets: &mut sets,
+                settings,
+                recipe: Recipe { ablated, simulated: None },
+                strictness: &args.strictness,
+                labels: args.labels,
+                trainings,
+            };
             let without = ablated.map_or(String::new(), |part| format!(" without {part:?}"));
-            println!("{:<44} {}", format!("{name}{without}"), protocol(bench)?.iter().join("\n    "));
+            let mut lines = protocol(bench)?;
+            let seconds = trainings.take();
+            lines[0] += &format!("  training {:.2} s", seconds.iter().sum::<f64>() / seconds.len() as f64);
+            println!(
+                "{:<44} {}",
+                format!("{name}{without}"),
+                lines.iter().join(
+                    "
+    "
+                )
+            );
         }
     }
     Ok(())

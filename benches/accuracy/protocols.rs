@@ -1,12 +1,16 @@
 //! The rows of the benchmark.
 
+use std::cell::RefCell;
 use std::sync::Arc;
+use std::time::Instant;
 
 use gramline::formats::read_frames;
 use gramline::recognizer::{Model, Settings, Strictness};
 use gramline::skeleton::{Camera, Motion, performer};
 use gramline::training::evaluation::{StreamFigures, Truth};
-use gramline::training::{Collection, Corpus, Entry, Footage, Role, Span, Take, best_class, train};
+use gramline::training::{
+    Collection, Corpus, Entry, Footage, Recipe, Role, Span, Take, best_class, train_by,
+};
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -42,8 +46,11 @@ const SHOTS: usize = 3;
 pub struct Bench<'a> {
     pub sets: &'a mut Sets,
     pub settings: Settings,
+    pub recipe: Recipe,
     pub strictness: &'a [f32],
     pub labels: bool,
+    /// The seconds that each model took to train.
+    pub trainings: &'a RefCell<Vec<f64>>,
 }
 
 /// A model, and the stretches on which it is scored.
@@ -109,7 +116,10 @@ fn partly_marked(mut corpus: Corpus, every: usize) -> Corpus {
 
 impl Bench<'_> {
     fn train(&self, corpus: &Corpus) -> anyhow::Result<Model> {
-        Ok(train(corpus, &self.settings, &())?.model)
+        let began = Instant::now();
+        let trained = train_by(self.recipe, corpus, &self.settings, &())?;
+        self.trainings.borrow_mut().push(began.elapsed().as_secs_f64());
+        Ok(trained.model)
     }
 
     /// The corpus of the rows that pass, by those who may train and whom a fold does not hold out.

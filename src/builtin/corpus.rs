@@ -6,7 +6,7 @@ use nalgebra::Rotation3;
 use rayon::prelude::*;
 
 use super::recipe::LEAD;
-use crate::signaller::{self, Action, Rng, Signal, Signaller, Stage, everyday_script};
+use crate::simulation::{self, Action, Rng, Signal, Signaller, Stage, everyday_script};
 use crate::skeleton::{Camera, Dims, Layout, Motion, Point, Pose, Rig, bones, performer};
 use crate::training::{Corpus, LINGER, Span, Take};
 
@@ -80,7 +80,7 @@ pub(super) fn signals() -> Corpus {
 }
 
 /// A signal counts from when it can be nothing else.
-fn signal_target(span: &signaller::Span, _: &Motion) -> Target {
+fn signal_target(span: &simulation::Span, _: &Motion) -> Target {
     let Some(signal) = span.action.signal() else { return Target::Background };
     let (onset, end) = span.core;
     let known = match (signal, span.repetitions) {
@@ -105,7 +105,7 @@ fn signal_target(span: &signaller::Span, _: &Motion) -> Target {
 
 /// A fall counts from when the shoulders and the hips are further down in the picture than sitting or stooping takes them.
 /// From some angles that never shows, and the fall teaches nothing.
-fn fall_target(span: &signaller::Span, motion: &Motion) -> Target {
+fn fall_target(span: &simulation::Span, motion: &Motion) -> Target {
     if !span.action.is_fall() {
         return Target::Background;
     }
@@ -192,7 +192,7 @@ fn film(
     people: usize,
     parts: &[&str],
     labels: &[&str],
-    target: impl Fn(&signaller::Span, &Motion) -> Target,
+    target: impl Fn(&simulation::Span, &Motion) -> Target,
     spoil: impl Fn(&mut Motion, &Rig, &mut Rng) + Sync,
     direct: impl Fn(usize, &mut Rng) -> (Stage, Script) + Sync,
 ) -> Corpus {

@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use crate::formats::{ModelError, ModelFault, load_model, model_from_bytes};
 use crate::recognizer::Model;
-use crate::training::{Corpus, TrainError, train};
+use crate::training::{Corpus, Recipe, Settings, TrainError, train_by};
 
 /// What the name of every built-in model begins with.
 const PREFIX: &str = "builtin:";
@@ -58,11 +58,13 @@ impl Builtin {
 
     /// Learns the stored model anew.
     pub fn train(self) -> Result<Model, TrainError> {
-        let settings = match self {
+        let (simulated, window) = match self {
             Self::Uav => recipe::signals(),
             Self::Falls => recipe::falls(),
         };
-        Ok(train(&self.corpus(), &settings, &())?.model)
+        let recipe = Recipe { simulated: Some(simulated), ..Recipe::default() };
+        Ok(train_by(recipe, &self.corpus(), &Settings { window: Some(window), ..Settings::default() }, &())?
+            .model)
     }
 }
 

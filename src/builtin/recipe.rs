@@ -1,11 +1,11 @@
-//! How each built-in model is trained.
+//! How each built-in model is trained, and its window in seconds.
 
-use crate::recognizer::{Caution, Settings, Simulated};
+use crate::training::{Caution, Simulated};
 
 /// Seconds into each take from which its label is wanted.
 pub(super) const LEAD: f64 = 0.2;
 
-pub(super) fn signals() -> Settings {
+pub(super) fn signals() -> (Simulated, f64) {
     let simulated = Simulated {
         examples: 160_000,
         epochs: 10,
@@ -35,10 +35,10 @@ pub(super) fn signals() -> Settings {
             Caution { label: "slow_down", level: 0.85, smoothing: 0.4, wait: 0.0, least_rate: 0.0 },
         ],
     };
-    Settings { simulated: Some(simulated), window: Some(1.75), ..Settings::default() }
+    (simulated, 1.75)
 }
 
-pub(super) fn falls() -> Settings {
+pub(super) fn falls() -> (Simulated, f64) {
     let simulated = Simulated {
         examples: 110_000,
         epochs: 16,
@@ -59,5 +59,5 @@ pub(super) fn falls() -> Settings {
         refractory: Some(6.0),
         cautions: &[],
     };
-    Settings { simulated: Some(simulated), window: Some(1.4), ..Settings::default() }
+    (simulated, 1.4)
 }

@@ -14,7 +14,7 @@ use crate::daemon::{Daemon, Settings};
 use crate::formats::{Encoding, Notice, decode_event, encode_frame};
 use crate::pilot::{self, Facing, FlightError, Monitor, SimulatedDrone};
 use crate::recognizer::EventKind;
-use crate::signaller::{self, Signal, Stage};
+use crate::simulation::{self, Signal, Stage};
 use crate::skeleton::Frame;
 use crate::transport::{Message, Publisher, Subscriber};
 
@@ -140,7 +140,7 @@ fn perform(
     let show: Box<dyn Iterator<Item = (Frame, Option<Signal>)>> = if args.fly {
         Box::new(pilot::demo_operator(args.seed))
     } else {
-        Box::new(signaller::demo(args.seed, Stage::default()))
+        Box::new(simulation::demo(args.seed, Stage::default()))
     };
     let start = Instant::now();
     for (frame, signal) in show {

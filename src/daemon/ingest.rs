@@ -17,8 +17,9 @@ use crate::transport::{ArrivalClock, Message, Subscriber};
 
 /// How soon a request to stop is noticed.
 const POLL: Duration = Duration::from_millis(100);
-/// The socket is emptied after so many messages. Doing it after each would cost a system call each.
-const EMPTY_EVERY: u64 = 16;
+/// After so many messages at most, their frames are passed on and the socket is emptied. Doing either
+/// after each would cost a system call each. No frame waits for one that has not yet come.
+const BATCH: usize = 16;
 /// The most messages taken from the socket between two rounds of decoding.
 const EMPTY_AT_ONCE: usize = 512;
 /// The memory of the messages that wait to be decoded.
@@ -46,7 +47,9 @@ fn thread_of(stream: &str, threads: usize) -> usize {
 
 pub(super) struct Ingest<'a> {
     feed: &'a Arc<Feed>,
-    workers: &'a [Sender<Arrival>],
+    workers: &'a [Sender<Vec<Arrival>>],
+    /// For each of those, the frames that it has not yet been sent.
+    decoded: Vec<Vec<Arrival>>,
     shared: &'a Shared,
     decoder: Decoder,
     /// Messages by the checksum of their topic.
@@ -55,10 +58,11 @@ pub(super) struct Ingest<'a> {
 }
 
 impl<'a> Ingest<'a> {
-    pub(super) fn new(feed: &'a Arc<Feed>, workers: &'a [Sender<Arrival>], shared: &'a Shared) -> Self {
+    pub(super) fn new(feed: &'a Arc<Feed>, workers: &'a [Sender<Vec<Arrival>>], shared: &'a Shared) -> Self {
         Self {
             feed,
             workers,
+            decoded: workers.iter().map(|_| Vec::new()).collect(),
             shared,
             decoder: Decoder::new(&feed.input.reading).expect("the configuration has been checked"),
             backlog: Backlog::new(Duration::from_secs_f64(shared.limits.burst), BACKLOG_BYTES),
@@ -68,16 +72,21 @@ impl<'a> Ingest<'a> {
 
     /// Runs until the daemon halts, and what it has received is passed on.
     pub(super) fn run(mut self, mut socket: Subscriber) {
-        let (mut turns, mut next_tidy) = (0_u64, Instant::now());
+        let (mut turns, mut next_tidy) = (0_usize, Instant::now());
         while !(self.shared.is_halted() && self.backlog.is_empty()) {
             if self.backlog.is_empty() {
                 socket.recv(POLL).into_iter().for_each(|message| self.admit(message));
+                std::iter::from_fn(|| socket.recv_buffered()).for_each(|message| self.admit(message));
             }
             let now = Instant::now();
             let Some(turn) = self.backlog.pop(now) else { continue };
             self.serve(turn);
             turns += 1;
-            if turns.is_multiple_of(EMPTY_EVERY) && !self.shared.is_halted() {
+            let is_due = turns.is_multiple_of(BATCH);
+            if is_due || self.backlog.is_empty() {
+                self.pass_on();
+            }
+            if is_due && !self.shared.is_halted() {
                 std::iter::from_fn(|| socket.recv(Duration::ZERO))
                     .take(EMPTY_AT_ONCE)
                     .for_each(|it| self.admit(it));
@@ -123,12 +132,23 @@ impl<'a> Ingest<'a> {
             }
         };
         let stream = feed.input.stream(named);
-        let worker = &self.workers[thread_of(&stream, self.workers.len())];
-        let mut arrival = Arrival { feed: feed.clone(), stream, frame, arrived };
-        while let Err(SendTimeoutError::Timeout(unsent)) = worker.send_timeout(arrival, POLL)
-            && !self.shared.is_halted()
+        self.decoded[thread_of(&stream, self.workers.len())].push(Arrival {
+            feed: feed.clone(),
+            stream,
+            frame,
+            arrived,
+        });
+    }
+
+    fn pass_on(&mut self) {
+        for (worker, decoded) in self.workers.iter().zip(&mut self.decoded).filter(|(_, own)| !own.is_empty())
         {
-            arrival = unsent;
+            let mut batch = std::mem::take(decoded);
+            while let Err(SendTimeoutError::Timeout(unsent)) = worker.send_timeout(batch, POLL)
+                && !self.shared.is_halted()
+            {
+                batch = unsent;
+            }
         }
     }
 }

@@ -135,7 +135,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { streams: 1024, people: 4096, lost_after: 1.5, burst: 0.7, drift: 0.02 }
+        Self { streams: 2048, people: 8192, lost_after: 1.5, burst: 0.7, drift: 0.02 }
     }
 }
 

@@ -18,8 +18,8 @@ use super::{Error, Shared, TICK};
 use crate::recognizer::{EndReason, Event, Pace};
 use crate::skeleton::{Body, Frame};
 
-/// The frames that may be on their way to one thread. It moves them to its backlog after every frame.
-pub(super) const INBOX: usize = 256;
+/// The batches that may be on their way to one thread. It moves them to its backlog after every frame.
+pub(super) const INBOX: usize = 32;
 /// The memory of the frames that wait, for all threads together.
 const BACKLOG_BYTES: usize = 32 << 20;
 /// How long frames that have already arrived are still worked on when the daemon halts.
@@ -80,18 +80,18 @@ impl<'a> Worker<'a> {
     }
 
     /// Works until every input has hung up, and then ends what is active.
-    pub(super) fn run(mut self, inbox: &Receiver<Arrival>) -> Result<(), Error> {
+    pub(super) fn run(mut self, inbox: &Receiver<Vec<Arrival>>) -> Result<(), Error> {
         let mut next_tick = self.shared.status.started;
         let mut last_call = None;
         loop {
             if self.backlog.is_empty() {
                 match inbox.recv_deadline(next_tick) {
-                    Ok(arrival) => self.admit(arrival),
+                    Ok(batch) => batch.into_iter().for_each(|arrival| self.admit(arrival)),
                     Err(RecvTimeoutError::Timeout) => {}
                     Err(RecvTimeoutError::Disconnected) => break,
                 }
             }
-            inbox.try_iter().take(INBOX).for_each(|arrival| self.admit(arrival));
+            inbox.try_iter().take(INBOX).flatten().for_each(|arrival| self.admit(arrival));
             let now = Instant::now();
             if now >= next_tick {
                 self.tick(now, now - next_tick > OVERSLEPT)?;

@@ -181,10 +181,9 @@ impl Auto {
         // It knew no path.
         let skeleton =
             ReferenceSkeleton { joints, bones, anchors, across, rigid, top_speed: 6.0, fixed_size: None };
-        let rows = lens.weights.chunks(lens.inputs().max(1));
-        let weights = rows.flat_map(|row| row.iter().copied().chain([0.0; 3])).collect();
+        let weights = lens.rows().flat_map(|row| row.iter().copied().chain([0.0; 3])).collect();
         let embedding =
-            Embedding { rate, skeleton, projection: Affine { weights, ..lens }, posture: POSTURE };
+            Embedding { rate, skeleton, projection: Affine::new(weights, lens.bias), posture: POSTURE };
 
         let gram = |view: &View| LogGram { columns: view.columns(), count: view.columns, step: view.step };
         let mut groups = views.iter().map(|view| Group::LogGram(gram(view).into())).collect_vec();
@@ -205,9 +204,9 @@ impl Auto {
         let AutoCalibration { confidences, level } = calibration;
         // The level was at most 0.8 of the typical peak, and about 0.76 of its square.
         let peak = (level / 0.76).sqrt().max(level / 0.8);
-        let (inputs, mut centres) = (centres.inputs().max(1), centres);
-        for (row, bias, class) in izip!(centres.weights.chunks_mut(inputs), &mut centres.bias, &classes) {
-            row.iter_mut().chain([bias]).for_each(|weight| *weight *= class.gain);
+        let mut weights = Affine::default();
+        for (row, bias, class) in izip!(centres.rows(), &centres.bias, &classes) {
+            weights.push(row.iter().map(|weight| weight * class.gain), bias * class.gain);
         }
         let class = |AutoClass { gate, duration, sustained, gathering, lead, needs, .. }| {
             let lasting = if gate.activity == 0.0 { Kind::Held } else { Kind::Repeated };
@@ -232,7 +231,7 @@ impl Auto {
             true => LiveModel::none(),
             false => LiveModel {
                 features: Features(groups),
-                scorer: Scorer(vec![Network { first: 0, layers: vec![centres], logistic: false }]),
+                scorer: Scorer(vec![Network { first: 0, layers: vec![weights], logistic: false }]),
                 classes: classes.into_iter().map(class).collect(),
                 calibration: Calibration { confidences },
             },
@@ -369,7 +368,8 @@ impl HankelModel {
         let hankel = Hankel { width: chain.width(), rows, sigma };
         let live_means =
             ClassMeans { metric, hankel, grams: resampled_means.unwrap_or_else(|| means.clone()) };
-        let features = vec![Group::Divergences(Divergences::new(0..hankel.width, live_means, window).into())];
+        let features =
+            vec![Group::Divergences(Divergences::new(0..hankel.width, live_means, window, 1).into())];
         // Motion was a spread over the whole window, in units of the longest chain of bones.
         let activities =
             gate.classes.iter().map(|limits| limits.map_or(0.0, |limits| HANKEL.0 * REACH * limits.motion));

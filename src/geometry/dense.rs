@@ -1,7 +1,7 @@
 //! Dense linear algebra on nalgebra matrices, computed by faer on the calling thread.
 //!
 //! Operands are faer views, which transpose and slice for free: [`view`] makes one of a matrix, and
-//! `MatRef::from_column_major_slice` of a slice. No function that computes is generic, so faer's
+//! `MatRef::from_column_major_slice` of a slice. No public function that computes is generic, so faer's
 //! kernels are compiled once, here.
 
 use faer::diag::DiagMut;
@@ -10,6 +10,7 @@ use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::matmul::triangular::BlockStructure;
 use faer::linalg::{matmul, triangular_inverse, triangular_solve};
+use faer::traits::ComplexField;
 use faer::{Accum, ColMut, ColRef, Conj, Par, RowRef};
 pub use faer::{MatMut, MatRef};
 use nalgebra::{DMatrix, DVector};
@@ -60,6 +61,34 @@ pub fn set_product_f32(out: MatMut<'_, f32>, a: MatRef<'_, f32>, b: MatRef<'_, f
     matmul::matmul(out, Accum::Replace, a, b, 1.0, Par::Seq);
 }
 
+/// out += A B, in single precision.
+pub(crate) fn add_product_f32(out: MatMut<'_, f32>, a: MatRef<'_, f32>, b: MatRef<'_, f32>) {
+    matmul::matmul(out, Accum::Add, a, b, 1.0, Par::Seq);
+}
+
+/// B ← A⁻¹ B for the positive definite A with this lower triangle, which is overwritten. In single precision.
+pub(crate) fn solve_f32(mut a: MatMut<'_, f32>, mut b: MatMut<'_, f32>) -> Result<(), FactorError> {
+    factorise(a.as_mut())?;
+    triangular_solve::solve_lower_triangular_in_place(a.as_ref(), b.as_mut(), Par::Seq);
+    triangular_solve::solve_upper_triangular_in_place(a.as_ref().transpose(), b, Par::Seq);
+    Ok(())
+}
+
+/// Overwrites a lower triangle with its Cholesky factor.
+fn factorise<T: ComplexField>(matrix: MatMut<'_, T>) -> Result<(), FactorError> {
+    let mut scratch =
+        MemBuffer::new(llt::cholesky_in_place_scratch::<T>(matrix.nrows(), Par::Seq, Default::default()));
+    llt::cholesky_in_place(
+        matrix,
+        Default::default(),
+        Par::Seq,
+        MemStack::new(&mut scratch),
+        Default::default(),
+    )
+    .map(drop)
+    .map_err(|llt::LltError::NonPositivePivot { index }| FactorError::Pivot(index))
+}
+
 /// aᵀb, in single precision.
 pub fn dot_f32(a: &[f32], b: &[f32]) -> f32 {
     matmul::dot::inner_prod(RowRef::from_slice(a), Conj::No, ColRef::from_slice(b), Conj::No)
@@ -103,15 +132,7 @@ pub struct Cholesky {
 impl Cholesky {
     /// Factorises a symmetric matrix, of which only the lower triangle is read.
     pub fn new(mut matrix: DMatrix<f64>) -> Result<Self, FactorError> {
-        let scratch = llt::cholesky_in_place_scratch::<f64>(matrix.nrows(), Par::Seq, Default::default());
-        llt::cholesky_in_place(
-            view_mut(&mut matrix),
-            Default::default(),
-            Par::Seq,
-            MemStack::new(&mut MemBuffer::new(scratch)),
-            Default::default(),
-        )
-        .map_err(|llt::LltError::NonPositivePivot { index }| FactorError::Pivot(index))?;
+        factorise(view_mut(&mut matrix))?;
         matrix.fill_upper_triangle(0.0, 1);
         Ok(Self { lower: matrix })
     }

@@ -33,10 +33,6 @@ pub(crate) struct Recent<'a, T> {
 }
 
 impl<'a, T> Recent<'a, T> {
-    pub fn is_empty(&self) -> bool {
-        self.older.is_empty() && self.newer.is_empty()
-    }
-
     /// The items, oldest first.
     pub fn iter(&self) -> impl Iterator<Item = &'a T> {
         self.older.iter().chain(self.newer)

@@ -1,6 +1,6 @@
 //! The simulated operator of `gramline demo --fly`.
 
-use crate::signaller::{Action, Signal, Signaller, Stage};
+use crate::simulation::{Action, Signal, Signaller, Stage};
 use crate::skeleton::Frame;
 
 /// An endless show of the rules: what the pilot obeys, and what it does not. Each frame comes with the

@@ -1,18 +1,28 @@
 //! An affine map in single precision.
 
+use std::sync::{Arc, OnceLock};
+
 use serde::{Deserialize, Serialize};
 
-use crate::geometry::dense::{MatMut, MatRef, set_product_f32};
+use crate::geometry::matvec::PackedMatrix;
 
 /// x ↦ W x + b.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Affine {
     /// W, row by row.
-    pub weights: Vec<f32>,
+    weights: Vec<f32>,
     pub bias: Vec<f32>,
+    /// W as it is multiplied, made at first use.
+    #[serde(skip)]
+    packed: OnceLock<Arc<PackedMatrix>>,
 }
 
 impl Affine {
+    /// From W, row by row, and b.
+    pub fn new(weights: Vec<f32>, bias: Vec<f32>) -> Self {
+        Self { weights, bias, packed: OnceLock::new() }
+    }
+
     pub fn inputs(&self) -> usize {
         self.weights.len().checked_div(self.outputs()).unwrap_or(0)
     }
@@ -21,10 +31,16 @@ impl Affine {
         self.bias.len()
     }
 
+    /// The rows of W.
+    pub fn rows(&self) -> impl Iterator<Item = &[f32]> {
+        self.weights.chunks(self.inputs().max(1))
+    }
+
     /// Appends the output `row · x + bias`.
     pub fn push(&mut self, row: impl IntoIterator<Item = f32>, bias: f32) {
         self.weights.extend(row);
         self.bias.push(bias);
+        self.packed.take();
     }
 
     /// Appends the output `row · (x − centre)`.
@@ -35,13 +51,9 @@ impl Affine {
 
     /// Writes the first [`outputs`](Self::outputs) numbers of `out`.
     pub fn apply(&self, x: &[f32], out: &mut [f32]) {
-        let rows = self.outputs();
-        set_product_f32(
-            MatMut::from_column_major_slice_mut(&mut out[..rows], rows, 1),
-            MatRef::from_row_major_slice(&self.weights, rows, x.len()),
-            MatRef::from_column_major_slice(x, x.len(), 1),
-        );
-        out.iter_mut().zip(&self.bias).for_each(|(out, bias)| *out += bias);
+        let out = &mut out[..self.outputs()];
+        out.copy_from_slice(&self.bias);
+        self.packed.get_or_init(|| Arc::new(PackedMatrix::new(&self.weights, x.len()))).add_product(x, out);
     }
 
     /// Whether one that was read from outside is finite and takes so many numbers.

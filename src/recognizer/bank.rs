@@ -75,7 +75,7 @@ impl Similarity {
     pub fn of(self, squared: f32) -> f32 {
         match self {
             Self::Laplacian(scale) => (-squared.max(0.0).sqrt() / scale).max(-30.0).exp(),
-            Self::Logarithmic(scale) => (squared.abs() / scale).ln_1p().min(30.0).copysign(-squared),
+            Self::Logarithmic(scale) => (1.0 + squared.abs() / scale).ln().min(30.0).copysign(-squared),
         }
     }
 

@@ -74,7 +74,7 @@ impl Class {
 
     /// Its event rule if it starts at `level`. Asking more than its usual level does not make it end sooner.
     pub fn rule(&self, level: f32) -> Rule {
-        let Self { kind, refractory, wait, release: Release { share, patience }, .. } = *self;
+        let Self { kind, refractory, wait, ends_at_rest, release: Release { share, patience }, .. } = *self;
         Rule {
             level,
             release: (share * self.level).min(0.9 * level),
@@ -82,6 +82,7 @@ impl Class {
             refractory,
             wait,
             yields: kind == Kind::Single,
+            ends_at_rest,
         }
     }
 

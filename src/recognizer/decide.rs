@@ -19,6 +19,8 @@ pub(crate) struct Rule {
     pub wait: f64,
     /// Whether another label's start ends it even while it is over its own level.
     pub yields: bool,
+    /// Whether it also ends as soon as the body is at rest.
+    pub ends_at_rest: bool,
 }
 
 /// What one decision changed. An end comes before a start.
@@ -57,8 +59,11 @@ impl Decider {
         self.active.take().map(|(label, _)| label)
     }
 
-    pub fn decide(&mut self, t: f64, evidence: &[f32]) -> Change {
+    pub fn decide(&mut self, t: f64, evidence: &[f32], at_rest: bool) -> Change {
         let mut change = Change::default();
+        if at_rest && self.active().is_some_and(|label| self.rules[label].ends_at_rest) {
+            change.ended = self.clear();
+        }
         for (reached, rule, &own) in itertools::izip!(&mut self.reached, &self.rules, evidence) {
             *reached = if own >= rule.level { t } else { *reached };
         }
@@ -100,13 +105,20 @@ mod tests {
 
     use super::*;
 
-    const RULE: Rule =
-        Rule { level: 0.5, release: 0.25, patience: 0.2, refractory: 0.0, wait: 0.0, yields: false };
+    const RULE: Rule = Rule {
+        level: 0.5,
+        release: 0.25,
+        patience: 0.2,
+        refractory: 0.0,
+        wait: 0.0,
+        yields: false,
+        ends_at_rest: false,
+    };
 
     /// The changes at ten decisions a second.
     fn changes<const N: usize>(rule: Rule, evidence: &[[f32; N]]) -> Vec<Change> {
         let mut decider = Decider::new(vec![rule; N]);
-        (0..).zip(evidence).map(|(at, now)| decider.decide(f64::from(at) / 10.0, now)).collect()
+        (0..).zip(evidence).map(|(at, now)| decider.decide(f64::from(at) / 10.0, now, false)).collect()
     }
 
     fn starts(changes: &[Change]) -> Vec<(usize, usize)> {
@@ -136,6 +148,15 @@ mod tests {
         let evidence = [[0.9, 0.0], [0.55, 1.0], [0.4, 1.0]];
         assert_eq!(starts(&changes(RULE, &evidence)), [(0, 0), (2, 1)]);
         assert_eq!(starts(&changes(Rule { yields: true, ..RULE }, &evidence)), [(0, 0), (1, 1)]);
+    }
+
+    #[test]
+    fn rest_ends_only_a_label_whose_rule_says_so() {
+        for (ends_at_rest, ended) in [(true, Some(0)), (false, None)] {
+            let mut decider = Decider::new(vec![Rule { ends_at_rest, ..RULE }]);
+            decider.decide(0.0, &[0.9], false);
+            assert_eq!(decider.decide(0.1, &[0.3], true), Change { ended, started: None });
+        }
     }
 
     proptest! {

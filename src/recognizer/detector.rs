@@ -56,7 +56,8 @@ struct Stages {
     evidence: Vec<f32>,
     decider: Decider,
     counter: Counter,
-    stillness: Stillness,
+    /// Only if a label ends at rest.
+    stillness: Option<Stillness>,
     scores: Vec<Score>,
     scored: bool,
     seen: Vec<bool>,
@@ -85,7 +86,8 @@ impl Detector {
             evidence: vec![0.0; live.classes.len()],
             decider: Decider::new(model.rules()),
             counter: Counter::new(embedding),
-            stillness: Stillness::new(rig.joints.len(), embedding.rate),
+            stillness: (live.classes.iter().any(|class| class.ends_at_rest))
+                .then(|| Stillness::new(rig.joints.len(), embedding.rate)),
             scores: vec![Score::default(); live.classes.len()],
             scored: false,
             seen: vec![true; rig.joints.len()],
@@ -175,7 +177,7 @@ impl Stages {
         self.seen.iter_mut().zip(pose).for_each(|(seen, joint)| *seen = joint.is_some());
         if let Some(pose) = self.normaliser.normalise(&embedding.skeleton, pose) {
             self.stream.push(embedding, pose);
-            self.stillness.push(pose);
+            self.stillness.iter_mut().for_each(|stillness| stillness.push(pose));
             self.counter.push(&self.stream.history().state()[..embedding.posture]);
             self.poses += 1;
             self.undecided += 1;
@@ -186,18 +188,15 @@ impl Stages {
         if pace == Pace::Skip {
             return;
         }
-        self.scored = self.score();
+        let at_rest = self.stillness.as_ref().is_some_and(Stillness::is_at_rest);
+        self.scored = self.score(at_rest);
         if !self.scored {
             return self.abandon(EndReason::Lost).into_iter().for_each(emit);
         }
         if pace == Pace::Report {
             emit(EventKind::Scores { labels: self.model.labels().clone(), scores: self.scores.clone() });
         }
-        let ends_at_rest = |label: usize| self.model.learned().live.classes[label].ends_at_rest;
-        if self.stillness.is_at_rest() && self.decider.active().is_some_and(ends_at_rest) {
-            self.abandon(EndReason::Finished).into_iter().for_each(&mut *emit);
-        }
-        let change = self.decider.decide(t, &self.evidence);
+        let change = self.decider.decide(t, &self.evidence, at_rest);
         if let Some(label) = change.ended {
             emit(self.end(label, EndReason::Finished));
         }
@@ -211,7 +210,7 @@ impl Stages {
     }
 
     /// Brings the evidence up to date, unless too little has been seen for any label.
-    fn score(&mut self) -> bool {
+    fn score(&mut self, at_rest: bool) -> bool {
         let Learned { embedding, live, .. } = self.model.learned();
         let visible = |class: &Class| {
             class.least_rate * self.period <= 1.0 && class.needs.iter().all(|&joint| self.seen[joint])
@@ -223,12 +222,12 @@ impl Stages {
             poses = 1;
         }
         if ready {
-            for (label, (class, reading)) in live.classes.iter().zip(self.stream.readings(live)).enumerate() {
-                let rests = class.ends_at_rest && self.stillness.is_at_rest();
+            for (label, (class, &input)) in live.classes.iter().zip(self.stream.score(live)).enumerate() {
+                let rests = class.ends_at_rest && at_rest;
                 if rests {
                     self.smoothers[label].clear();
                 }
-                let score = if visible(class) && !rests { class.gate.pass(reading) } else { 0.0 };
+                let score = if visible(class) && !rests { class.gate.pass(input) } else { 0.0 };
                 let value = self.smoothers[label].push(score, poses);
                 self.evidence[label] = value;
                 self.scores[label] =
@@ -263,6 +262,7 @@ impl Stages {
     fn forget(&mut self, reason: EndReason) -> Option<EventKind> {
         self.normaliser.clear();
         self.stream.clear();
+        self.stillness.iter_mut().for_each(Stillness::clear);
         (self.scored, self.poses, self.undecided) = (false, 0, 0);
         self.abandon(reason)
     }

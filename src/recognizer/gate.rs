@@ -9,7 +9,7 @@ const HIGHEST: f32 = 1.2;
 
 /// What a class's gate is shown of one window.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Reading {
+pub(crate) struct GateInput {
     pub score: f32,
     /// The squared Mahalanobis distance of the state from the class's mean.
     pub distance: f32,
@@ -40,7 +40,7 @@ impl Gate {
     }
 
     /// What is left of a score, from 0 to about 1.
-    pub fn pass(&self, Reading { score, distance, activity }: Reading) -> f32 {
+    pub fn pass(&self, GateInput { score, distance, activity }: GateInput) -> f32 {
         let (far, still) = (distance / self.limit, self.activity / activity.max(1e-6));
         (score.min(HIGHEST) / (1.0 + far.powi(4) + still.powi(4))).max(0.0)
     }

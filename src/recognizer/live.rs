@@ -1,12 +1,14 @@
 //! What is learned for streams, and the stages from a normalised pose to scores.
 
+use std::cell::RefCell;
+
 use serde::{Deserialize, Serialize};
 
 use super::calibration::Calibration;
 use super::class::Class;
 use super::features::history::History;
 use super::features::{FeatureStream, Features};
-use super::gate::Reading;
+use super::gate::GateInput;
 use super::projection::Embedding;
 use super::score::Scorer;
 
@@ -52,21 +54,25 @@ impl LiveModel {
     }
 }
 
-/// One person's features and scores. Nothing allocates after [`new`](Self::new).
+thread_local! {
+    /// Room for one decision. All the people on a thread share it, so that it stays in the cache.
+    static SCRATCH: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) };
+}
+
+/// One person's features and scores. Nothing allocates after a thread's first decision.
 pub(crate) struct ScoreStream {
     stream: FeatureStream,
-    features: Vec<f32>,
-    scratch: Vec<f32>,
-    scores: Vec<f32>,
+    /// How many features there are, and how many more numbers a decision needs.
+    sizes: (usize, usize),
+    inputs: Vec<GateInput>,
 }
 
 impl ScoreStream {
     pub fn new(embedding: &Embedding, live: &LiveModel) -> Self {
         Self {
             stream: FeatureStream::new(embedding, &live.features, 0),
-            features: vec![0.0; live.features.len()],
-            scratch: vec![0.0; live.scorer.scratch_len().max(embedding.state_len())],
-            scores: vec![0.0; live.classes.len()],
+            sizes: (live.features.len(), live.scorer.scratch_len().max(embedding.state_len())),
+            inputs: vec![GateInput::default(); live.classes.len()],
         }
     }
 
@@ -84,17 +90,22 @@ impl ScoreStream {
     }
 
     /// What each class's gate is shown at the latest pose.
-    pub fn readings(&mut self, live: &LiveModel) -> impl Iterator<Item = Reading> {
-        self.stream.write(&mut self.features);
-        live.scorer.score(&self.features, &mut self.scratch, &mut self.scores);
-        let (history, scratch) = (&self.stream.history, &mut self.scratch);
-        self.scores.iter().zip(&live.classes).map(move |(&score, class)| match score > NEGLIGIBLE {
-            true => Reading {
-                score,
-                distance: class.gate.distance(history.state(), scratch),
-                activity: history.activity(),
-            },
-            false => Reading::default(),
-        })
+    pub fn score(&mut self, live: &LiveModel) -> &[GateInput] {
+        let Self { stream, sizes: (features, more), inputs } = self;
+        SCRATCH.with_borrow_mut(|room| {
+            room.resize(room.len().max(*features + inputs.len() + *more), 0.0);
+            let (features, room) = room.split_at_mut(*features);
+            let (scores, scratch) = room.split_at_mut(inputs.len());
+            stream.write(features);
+            live.scorer.score(features, scratch, scores);
+            let (state, activity) = (stream.history.state(), stream.history.activity());
+            for (input, &score, class) in itertools::izip!(&mut *inputs, &*scores, &live.classes) {
+                *input = match score > NEGLIGIBLE {
+                    true => GateInput { score, distance: class.gate.distance(state, scratch), activity },
+                    false => GateInput::default(),
+                };
+            }
+        });
+        inputs
     }
 }

@@ -33,6 +33,4 @@ pub use detector::{Detector, Pace, Silence};
 pub use event::{EndReason, Event, EventKind, Repetitions, Score};
 pub use model::{LevelError, Model};
 pub use settings::{Align, Method, Settings, Strictness};
-#[doc(hidden)]
-pub use settings::{Caution, Part, Simulated};
 pub use stream::{Person, Recognizer, Refusal};

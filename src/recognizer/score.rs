@@ -54,8 +54,12 @@ impl Scorer {
                 *score *= if *log_odds { logistic(value) } else { value.max(0.0) };
             }
         }
-        let root = (self.0.len() as f32).recip();
-        scores.iter_mut().for_each(|score| *score = score.powf(root));
+        let root = |product: f32| match self.0.len() {
+            1 => product,
+            2 => product.sqrt(),
+            networks => product.powf((networks as f32).recip()),
+        };
+        scores.iter_mut().for_each(|score| *score = root(*score));
         let all: f32 = scores.iter().map(|score| score * score).sum();
         scores.iter_mut().for_each(|score| *score -= INHIBITION * (all - *score * *score).max(0.0).sqrt());
     }

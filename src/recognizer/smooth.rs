@@ -18,6 +18,8 @@ pub(crate) struct Smoother {
     run: usize,
     dip: usize,
     longest_dip: usize,
+    /// For how many poses it has been 0.
+    zeros: usize,
 }
 
 impl Smoother {
@@ -31,15 +33,21 @@ impl Smoother {
             run: 0,
             dip: 0,
             longest_dip: ticks(RISING.1, rate),
+            zeros: 0,
         }
     }
 
     /// Takes the score that follows the last by so many poses, and gives the evidence.
     /// The poses between get interpolated scores.
     pub fn push(&mut self, score: f32, poses: usize) -> f32 {
+        // That is the state of most labels most of the time, and another 0 does not change it.
+        if score == 0.0 && self.zeros > self.length.max(self.longest_dip) {
+            return 0.0;
+        }
         for step in 1..=poses {
             let between = self.latest + (score - self.latest) * step as f32 / poses as f32;
             self.scores.push(between);
+            self.zeros = if between == 0.0 { self.zeros + 1 } else { 0 };
             self.dip = if between >= RISING.0 { 0 } else { self.dip + 1 };
             let goes_on = self.dip == 0 || self.run > 0 && self.dip <= self.longest_dip;
             self.run = if goes_on { self.run + 1 } else { 0 };
@@ -61,6 +69,6 @@ impl Smoother {
 
     pub fn clear(&mut self) {
         self.scores.clear();
-        (self.latest, self.run) = (0.0, 0);
+        (self.latest, self.run, self.zeros) = (0.0, 0, 0);
     }
 }

@@ -32,6 +32,11 @@ impl Stillness {
         }
     }
 
+    pub fn clear(&mut self) {
+        self.anchor.fill(0.0);
+        self.poses = 0;
+    }
+
     pub fn is_at_rest(&self) -> bool {
         self.poses >= self.needed
     }

@@ -8,6 +8,7 @@ use nalgebra::DMatrix;
 use super::body::{Body, Limb};
 use super::error::TrainError;
 use super::quantile::median;
+use super::recipe::{Part, Recipe};
 use super::sampling::spread;
 use super::set::{Sequence, Target, TrainingSet};
 use crate::geometry::dense::{Eigen, centre_columns, outer, view};
@@ -15,7 +16,7 @@ use crate::geometry::fixed_rank::Metric;
 use crate::recognizer::affine::Affine;
 use crate::recognizer::features::log_gram::Columns;
 use crate::recognizer::projection::{Embedding, PathFilter, ticks};
-use crate::recognizer::{Method, Part, Settings};
+use crate::recognizer::{Method, Settings};
 use crate::skeleton::{Point, Rig, is_face_detail};
 
 /// The principal components that are kept of each part. The first `POSTURE` of the whole make the state.
@@ -81,6 +82,7 @@ pub(super) fn fit(
     set: &TrainingSet,
     everyday: &[Sequence],
     settings: &Settings,
+    recipe: Recipe,
 ) -> Result<(Embedding, Components), TrainError> {
     let (skeleton, rate) = (&body.skeleton, set.rate);
     let (width, path) = (PathFilter::width(skeleton), skeleton.joints + 1);
@@ -93,7 +95,7 @@ pub(super) fn fit(
             .collect_vec()
     };
     let paths = set.sequences.iter().chain(everyday).map(paths_of).collect_vec();
-    let scale = if settings.uses(Part::Path) { f64::from(path_unit(set, &paths)).recip() } else { 0.0 };
+    let scale = if recipe.uses(Part::Path) { f64::from(path_unit(set, &paths)).recip() } else { 0.0 };
 
     let known = |sequences: &[Sequence], paths: &[Vec<[f32; 3]>], most: usize| {
         let places = sequences.iter().enumerate().flat_map(|(index, sequence)| {
@@ -153,7 +155,7 @@ pub(super) fn fit(
         let stance = all.iter().copied().filter(|&(joint, _)| !in_arm(joint) && joint != path).collect_vec();
         limbs.push(append(principal(&stance, OF_STANCE)?, centre));
     }
-    let of_path = settings.uses(Part::Path).then(|| append(selection(&[(path, None)], axes), &[]));
+    let of_path = recipe.uses(Part::Path).then(|| append(selection(&[(path, None)], axes), &[]));
 
     let hankel = matches!(settings.method, Method::Jbld | Method::Airm | Method::Lerm | Method::Kldm);
     let is_tip = |joint: usize| skeleton.bones.iter().any(|bone| bone.child == joint && bone.weight < 1.0);

@@ -28,6 +28,7 @@ mod findings;
 mod live;
 mod progress;
 mod quantile;
+mod recipe;
 mod report;
 mod sampling;
 mod set;
@@ -43,9 +44,13 @@ pub use findings::{Finding, best_class};
 pub use progress::Progress;
 pub(crate) use quantile::median;
 #[doc(hidden)]
+pub use recipe::{Caution, Part, Recipe, Simulated};
+#[doc(hidden)]
 pub use report::Report;
 pub(crate) use report::mistakes::{Mistake, mistakes};
 pub(crate) use set::LINGER;
+#[doc(hidden)]
+pub use train::train_by;
 pub use train::{Trained, train};
 pub(crate) use trim::Excursion;
 

@@ -8,6 +8,7 @@ use super::error::TrainError;
 use super::findings::Finding;
 use super::progress::Progress;
 use super::quantile::median;
+use super::recipe::{Part, Recipe};
 use super::set::TrainingSet;
 use super::{clips, components, live};
 use crate::geometry::spd::Metric;
@@ -15,7 +16,7 @@ use crate::recognizer::clips::ClipClassifier;
 use crate::recognizer::clips::shaper::usual_step;
 use crate::recognizer::live::LiveModel;
 use crate::recognizer::model::{Learned, Unchecked};
-use crate::recognizer::{Align, Method, Model, Part, Settings};
+use crate::recognizer::{Align, Method, Model, Settings};
 
 /// Decisions a second.
 const RATE: f64 = 15.0;
@@ -32,19 +33,29 @@ pub struct Trained {
 
 /// Trains and calibrates a model on all cores. The same input gives the same model.
 pub fn train(corpus: &Corpus, settings: &Settings, progress: &dyn Progress) -> Result<Trained, TrainError> {
+    train_by(Recipe::default(), corpus, settings, progress)
+}
+
+/// As [`train`], by another recipe.
+pub fn train_by(
+    recipe: Recipe,
+    corpus: &Corpus,
+    settings: &Settings,
+    progress: &dyn Progress,
+) -> Result<Trained, TrainError> {
     check(settings)?;
     let metric = hankel_metric(settings.method);
     let rate = settings.rate.unwrap_or_else(|| if metric.is_some() { own_rate(corpus) } else { RATE });
     let body = Body::of(corpus, settings.align.unwrap_or(default_align(metric)) == Align::Hips)?;
     let (set, everyday) = rayon::join(
-        || TrainingSet::of(corpus, &body.skeleton, rate, settings.simulated.map(|given| given.lead)),
-        || match settings.uses(Part::EverydayLife) {
-            true => live::everyday::sequences(&corpus.rig, &body.skeleton, rate),
+        || TrainingSet::of(corpus, &body.skeleton, rate, recipe.simulated.map(|given| given.lead)),
+        || match recipe.uses(Part::EverydayLife) {
+            true => live::everyday::sequences(corpus, &body.skeleton, rate),
             false => Vec::new(),
         },
     );
     let set = set?;
-    let (embedding, components) = components::fit(&corpus.rig, &body, &set, &everyday, settings)?;
+    let (embedding, components) = components::fit(&corpus.rig, &body, &set, &everyday, settings, recipe)?;
 
     let (clips, mut findings) = match (metric, settings.method) {
         (Some(metric), _) => {
@@ -64,8 +75,16 @@ pub fn train(corpus: &Corpus, settings: &Settings, progress: &dyn Progress) -> R
         true => LiveModel::none(),
         false => {
             let (embedding, components, everyday, clips) = (&embedding, &components, &everyday, &clips);
-            let context =
-                live::Context { corpus, settings, body: &body, embedding, components, everyday, clips };
+            let context = live::Context {
+                corpus,
+                settings,
+                recipe,
+                body: &body,
+                embedding,
+                components,
+                everyday,
+                clips,
+            };
             live::fit(&context, set, &mut findings, progress)?
         }
     };

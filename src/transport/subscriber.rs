@@ -82,7 +82,7 @@ impl Subscriber {
     /// # Panics
     /// If the socket's own tasks have panicked, so that a dead socket does not pass for a quiet one.
     pub fn recv(&mut self, wait: Duration) -> Option<Message> {
-        if let Ok(message) = self.messages.try_recv() {
+        if let Some(message) = self.recv_buffered() {
             return Some(message);
         }
         let next = self.runtime.as_ref()?.block_on(async {
@@ -98,6 +98,11 @@ impl Subscriber {
             }
         });
         Some(next?.expect("the subscriber's tasks run as long as it exists"))
+    }
+
+    /// The next message, if it has already been read from the socket.
+    pub fn recv_buffered(&mut self) -> Option<Message> {
+        self.messages.try_recv().ok()
     }
 
     /// The endpoint, with the real port if it listens on port 0.

@@ -10,7 +10,6 @@ use std::time::{Duration, Instant};
 use gramline::formats::{NewRow, append_rows, write_table};
 use gramline::signaller::{Action, Performance, Signal as Gesture, Signaller, Stage};
 use proptest::test_runner::{Config as ProptestConfig, RngSeed};
-use rustix::process::{Pid, Signal, kill_process};
 
 /// How long a test waits for something that takes a moment on an idle machine.
 pub const PATIENCE: Duration = Duration::from_secs(60);
@@ -75,13 +74,34 @@ impl Run for Command {
     }
 }
 
+/// The signals that stop a process.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stop {
+    Interrupt,
+    Terminate,
+    Kill,
+}
+
 /// A child process that does not outlive its test.
 pub struct Running(Child);
 
 impl Running {
     /// Sends it a signal.
-    pub fn signal(&self, signal: Signal) {
+    #[cfg(unix)]
+    pub fn signal(&mut self, stop: Stop) {
+        use rustix::process::{Pid, Signal, kill_process};
+        let signal = match stop {
+            Stop::Interrupt => Signal::INT,
+            Stop::Terminate => Signal::TERM,
+            Stop::Kill => Signal::KILL,
+        };
         kill_process(Pid::from_child(&self.0), signal).expect("the child exists");
+    }
+
+    /// Kills it, since only a console can ask a program to stop.
+    #[cfg(windows)]
+    pub fn signal(&mut self, _: Stop) {
+        self.0.kill().expect("the child exists");
     }
 
     /// Waits for it to exit by itself.
@@ -93,7 +113,7 @@ impl Running {
     /// Sends SIGTERM, and waits for it to exit.
     #[track_caller]
     pub fn terminate(&mut self) -> ExitStatus {
-        self.signal(Signal::TERM);
+        self.signal(Stop::Terminate);
         self.finish()
     }
 }

@@ -4,6 +4,7 @@ use super::cost::squared_norm;
 use super::recurrence::Advance;
 use super::templates::Place;
 use super::{Alignment, Templates};
+use crate::geometry::lanes::Lines;
 
 /// How a template fits the stream, ending at its latest frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,16 +23,16 @@ pub struct Match {
 pub struct Matcher {
     alignment: Alignment,
     lanes: usize,
-    columns: Vec<f32>,
-    row: Vec<f32>,
+    columns: Lines,
+    row: Lines,
 }
 
 impl Matcher {
     /// A matcher that has seen nothing.
     pub fn new(templates: &Templates, alignment: Alignment) -> Self {
-        let columns = vec![0.0; templates.blocks.last().map_or(0, |last| last.column.end)];
+        let columns = Lines::holding(templates.blocks.last().map_or(0, |last| last.column.end));
         let mut matcher =
-            Self { alignment, lanes: templates.lanes, columns, row: vec![0.0; templates.longest_row()] };
+            Self { alignment, lanes: templates.lanes, columns, row: Lines::holding(templates.longest_row()) };
         matcher.clear();
         matcher
     }
@@ -40,8 +41,8 @@ impl Matcher {
     pub fn push(&mut self, templates: &Templates, frame: &[f32]) {
         let norm = squared_norm(frame);
         for block in &templates.blocks {
-            let column = &mut self.columns[block.column.clone()];
-            for costs in templates.rows(block, frame, &[norm], &mut self.row) {
+            let column = &mut self.columns.as_flattened_mut()[block.column.clone()];
+            for costs in templates.rows(block, frame, &[norm], self.row.as_flattened_mut()) {
                 templates.arch.dispatch(Advance::<true> {
                     alignment: self.alignment,
                     begin: true,
@@ -59,16 +60,17 @@ impl Matcher {
 
     /// The match of a template's first `frames` frames, which tells of a performance under way.
     /// Panics unless that is from 1 to its length.
+    #[inline(always)]
     pub fn prefix(&self, templates: &Templates, template: usize, frames: usize) -> Match {
         let Place { block, lane, frames: length } = templates.places[template];
         assert!((1..=length).contains(&frames), "the template has {length} frames, not {frames}");
-        let column = &self.columns[templates.blocks[block].column.clone()];
+        let column = &self.columns.as_flattened()[templates.blocks[block].column.clone()];
         let (cost, frames) = self.alignment.read(column, self.lanes, frames - 1, lane);
         Match { cost: cost as f32, frames }
     }
 
     /// Forgets the stream.
     pub fn clear(&mut self) {
-        self.alignment.reset(&mut self.columns, self.lanes);
+        self.alignment.reset(self.columns.as_flattened_mut(), self.lanes);
     }
 }

@@ -58,6 +58,7 @@ impl Alignment {
     }
 
     /// The cost and the count of query frames in one lane of one cell.
+    #[inline(always)]
     pub(super) fn read(self, column: &[f32], lanes: usize, cell: usize, lane: usize) -> (f64, f32) {
         let [value, exponent, frames] =
             std::array::from_fn(|part| column[(cell * CELL + part) * lanes + lane]);

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::cost::{BATCH, GROUP, Rows, squared_norm};
 use super::recurrence::{Advance, CELL};
 use super::{Alignment, Metric, Trajectory};
+use crate::geometry::lanes::Lines;
 
 /// Trajectories to compare queries with. Build it once and share it: it is a copy, in the layout
 /// of this processor's vectors.
@@ -20,7 +21,7 @@ pub struct Templates {
     pub(super) lanes: usize,
     pub(super) blocks: Vec<Block>,
     pub(super) places: Vec<Place>,
-    values: Vec<f32>,
+    values: Lines,
 }
 
 /// Templates of similar length, one in each lane. The shorter ones are padded with zeros.
@@ -63,7 +64,6 @@ impl Templates {
 
     /// As [`new`](Self::new), for the given instructions.
     pub fn for_arch(arch: Arch, metric: Metric, trajectories: &[&Trajectory]) -> Self {
-        const CACHE_LINE: usize = 64;
         let width = trajectories.first().map_or(0, |first| first.width());
         assert!(width.is_multiple_of(metric.point_width()), "{width} numbers are not whole points");
         assert!(trajectories.iter().all(|one| one.width() == width), "the templates differ in width");
@@ -74,15 +74,15 @@ impl Templates {
         let mut order: Vec<usize> = (0..trajectories.len()).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(trajectories[index].len()));
         let padded = |members: &[usize]| trajectories[members[0]].len().next_multiple_of(GROUP);
-        let mut values = vec![0f32; order.chunks(lanes).map(padded).sum::<usize>() * stride + CACHE_LINE];
+        let mut values = Lines::holding(order.chunks(lanes).map(padded).sum::<usize>() * stride);
 
         let mut places = vec![Place::default(); trajectories.len()];
         let mut blocks = Vec::new();
-        let (mut next_value, mut next_cell) = (values.as_ptr().align_offset(CACHE_LINE).min(CACHE_LINE), 0);
+        let (mut next_value, mut next_cell) = (0, 0);
         for members in order.chunks(lanes) {
             for (lane, &index) in members.iter().enumerate() {
                 places[index] = Place { block: blocks.len(), lane, frames: trajectories[index].len() };
-                let slots = values[next_value..].chunks_exact_mut(stride);
+                let slots = values.as_flattened_mut()[next_value..].chunks_exact_mut(stride);
                 for (frame, slot) in trajectories[index].frames().zip(slots) {
                     let numbers = frame.iter().copied().chain([squared_norm(frame)]);
                     slot.chunks_exact_mut(lanes)
@@ -131,13 +131,13 @@ impl Templates {
     ) -> Vec<f64> {
         assert!(!query.is_empty(), "the query is empty");
         let norms: Vec<f32> = query.frames().map(squared_norm).collect();
-        let (mut costs, mut totals) = (vec![0.0; BATCH * self.longest_row()], vec![0.0; self.len()]);
-        let mut room = vec![0.0; self.longest_row() * CELL];
+        let (mut costs, mut totals) = (Lines::holding(BATCH * self.longest_row()), vec![0.0; self.len()]);
+        let mut room = Lines::holding(self.longest_row() * CELL);
         for block in blocks {
-            let (column, mut begin) = (&mut room[..block.column.len()], true);
+            let (column, mut begin) = (&mut room.as_flattened_mut()[..block.column.len()], true);
             alignment.reset(column, self.lanes);
             for (frames, norms) in query.values().chunks(BATCH * query.width()).zip(norms.chunks(BATCH)) {
-                for costs in self.rows(block, frames, norms, &mut costs) {
+                for costs in self.rows(block, frames, norms, costs.as_flattened_mut()) {
                     let begin = std::mem::take(&mut begin);
                     self.arch.dispatch(Advance::<false> { alignment, begin, costs, column });
                     watch(column);
@@ -165,7 +165,7 @@ impl Templates {
         costs: &'a mut [f32],
     ) -> impl Iterator<Item = &'a [f32]> + use<'a> {
         assert_eq!(frames.len(), norms.len() * self.width, "the frame's width is not the templates'");
-        let templates = &self.values[block.values.clone()];
+        let templates = &self.values.as_flattened()[block.values.clone()];
         self.arch.dispatch(Rows { metric: self.metric, frames, norms, templates, costs });
         costs.chunks_exact(block.frames * self.lanes).take(norms.len())
     }

@@ -6,9 +6,9 @@ use nalgebra::DMatrix;
 
 use super::distance::{gap_at_rest, resolvent_deficit};
 use super::form::Form;
-use super::lanes::{LANES, Lines};
 use super::quadrature::Spectrum;
 use super::{Gram, Hankel, Metric, SpdError};
+use crate::geometry::lanes::{LANES, Lines};
 
 /// Class means in single precision, ready to be compared with any number of [`Window`](super::Window)s.
 ///

@@ -5,8 +5,8 @@
 use nalgebra::DMatrix;
 use pulp::{Arch, Simd, WithSimd};
 
-use super::lanes::{LANES, Lanes, Lines, add_product, total};
 use crate::geometry::dense::{Cholesky, FactorError};
+use crate::geometry::lanes::{LANES, Lanes, Lines, add_product, total};
 
 /// The columns that are read together.
 const PANEL: usize = 4;

@@ -38,15 +38,15 @@ impl Hankel {
         let mut series: Vec<f64> = series.iter().map(|x| x / greatest).collect();
         let samples = (series.len() / self.width).max(self.rows);
         series.resize(samples * self.width, 0.0);
-        let mut gram = Gram::from_factor(self.matrix(&series, samples + 1 - self.rows))?;
+        let mut gram = Gram::from_factor(self.matrix(&series, samples + 1 - self.rows, 1))?;
         let norm = gram.excess.iter().map(|w| w * w).sum::<f64>().sqrt();
         gram.excess.iter_mut().for_each(|w| *w /= norm * self.sigma);
         Ok(gram)
     }
 
-    /// H. Its columns overlap, so it is only a view of the series.
-    pub(super) fn matrix<'a, T>(&self, series: &'a [T], columns: usize) -> MatRef<'a, T> {
-        MatRef::from_column_major_slice_with_stride(series, self.size(), columns, self.width)
+    /// H, with `step` samples between its columns. They overlap, so it is only a view of the series.
+    pub(super) fn matrix<'a, T>(&self, series: &'a [T], columns: usize, step: usize) -> MatRef<'a, T> {
+        MatRef::from_column_major_slice_with_stride(series, self.size(), columns, step * self.width)
     }
 }
 

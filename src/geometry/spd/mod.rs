@@ -22,10 +22,10 @@ mod distance;
 mod fixed_point;
 mod form;
 mod gram;
-mod lanes;
 mod log_window;
 mod mean;
 mod quadrature;
+mod triangles;
 mod window;
 
 use serde::{Deserialize, Serialize};

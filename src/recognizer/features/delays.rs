@@ -40,7 +40,7 @@ impl Specification for Delays {
 
 impl Extractor for Arc<Delays> {
     fn write(&mut self, history: &History, _: &[f32], out: &mut [f32]) {
-        out[0] = (history.activity() / STILL).ln_1p();
+        out[0] = (1.0 + history.activity() / STILL).ln();
         let (now, changes) = out[1..].split_at_mut(self.components.len());
         let mut later = &history.ago(0)[self.components.clone()];
         now.copy_from_slice(later);

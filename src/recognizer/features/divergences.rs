@@ -53,13 +53,15 @@ pub(crate) struct Divergences {
     means: ClassMeans,
     /// The poses in the window.
     window: usize,
+    /// The poses from one column of its Hankel matrix to the next.
+    step: usize,
     #[serde(skip)]
     bank: OnceLock<Arc<Bank>>,
 }
 
 impl Divergences {
-    pub fn new(components: Range<usize>, means: ClassMeans, window: usize) -> Self {
-        Self { components, means, window, bank: OnceLock::new() }
+    pub fn new(components: Range<usize>, means: ClassMeans, window: usize, step: usize) -> Self {
+        Self { components, means, window, step, bank: OnceLock::new() }
     }
 
     /// The means as windows need them, made at first use and shared by all.
@@ -84,11 +86,12 @@ impl Specification for Divergences {
         is_among(&self.components, embedding.components())
             && self.means.check(self.components.len()).is_ok()
             && (self.means.hankel.rows + 1..=MOST_POSES).contains(&self.window)
+            && (1..=self.means.hankel.rows).contains(&self.step)
     }
 
     fn extractor(self: Arc<Self>) -> Box<dyn Extractor> {
         Box::new(Sliding {
-            window: Window::new(self.bank(), self.window - 1),
+            window: Window::thinned(self.bank(), self.window - 1, self.step),
             velocity: vec![0.0; self.components.len()],
             divergences: vec![Divergence::default(); self.means.grams.len()],
             group: self,

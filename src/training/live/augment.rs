@@ -5,9 +5,9 @@ use rand::{RngExt, SeedableRng};
 
 use super::context::Context;
 use super::excerpt::{Excerpt, Rng, ease, normal, pick};
-use crate::recognizer::Part;
 use crate::recognizer::projection::ticks;
 use crate::training::body::Body;
+use crate::training::recipe::Part;
 use crate::training::set::{Instance, Sequence, Target, TrainingSet};
 
 /// How many windows of one excerpt are learned from.
@@ -95,8 +95,8 @@ impl<'a> Augmenter<'a> {
             set,
             body: context.body,
             history,
-            edges: context.settings.simulated.map_or(0.0, |_| 0.25),
-            varies: context.settings.uses(Part::Augmentation),
+            edges: context.recipe.simulated.map_or(0.0, |_| 0.25),
+            varies: context.recipe.uses(Part::Augmentation),
             labels: by_label.iter().enumerate().flat_map(often).collect(),
             by_label,
         }

@@ -17,6 +17,9 @@ const PEAK: (f64, f32, f32) = (0.6, 0.65, 1.0);
 /// takes are, the more can be asked. That is at least, and at most, these shares of the typical peak.
 const LEVEL: (f32, f64) = (0.8, 0.25);
 const LEVELS: (f32, f32) = (0.55, 0.72);
+/// Everyday life lowers the scores of doubtful performances more than those of typical ones. A model that knows
+/// it starts lower by this share, which gives their recall back, if it has background to show what that costs.
+const LENIENCE: f32 = 0.1;
 /// A label's own quantiles are shrunk towards those of all labels, which count as so many takes.
 const PSEUDO_COUNT: f32 = 10.0;
 /// What is tried for all labels together, and then for each, in order.
@@ -27,7 +30,7 @@ const CHANGES: [Change; 6] = {
 /// The release for a label whose performances fall apart.
 const SLOW_RELEASE: Release = Release { share: 0.2, patience: 0.4 };
 /// A false event costs as much as so many misses, in the recordings and in simulated everyday life.
-const FALSE_COST: (f32, f32) = (1.3, 0.7);
+const FALSE_COST: (f32, f32) = (1.3, 3.0);
 /// A change must save this share of the cost, and this much more.
 const CLEARLY: (f32, f32) = (0.1, 1.5);
 /// The prior of Platt scaling: the log-odds at the level, their rise to the peak, and the precision of both.
@@ -66,8 +69,9 @@ pub(super) struct HeldOut<'a> {
 
 impl HeldOut<'_> {
     /// Sets each class's level and peak, and then changes whatever clearly lowers the cost.
-    pub fn tune(&self, classes: &mut [Class]) {
-        self.set_levels(classes);
+    /// `plenty` says how much background the recordings have, from 0 to 1.
+    pub fn tune(&self, classes: &mut [Class], plenty: f32) {
+        self.set_levels(classes, if self.everyday.is_empty() { 1.0 } else { 1.0 - LENIENCE * plenty });
         let mut least = self.costs(classes);
         let is_better = |cost: f32, least: f32| cost <= (1.0 - CLEARLY.0) * least - CLEARLY.1;
         for together in [true, false] {
@@ -141,20 +145,20 @@ impl HeldOut<'_> {
         costs
     }
 
-    fn set_levels(&self, classes: &mut [Class]) {
+    fn set_levels(&self, classes: &mut [Class], share: f32) {
         let peaks =
             self.recordings.iter().flat_map(|prediction| self.peaks(prediction, classes)).collect_vec();
         for (label, class) in classes.iter_mut().enumerate() {
             let own = peaks.iter().filter(|peak| peak.0 == label).map(|peak| peak.1).collect_vec();
-            let at = |share: f64| {
-                let of_all = quantile(peaks.iter().map(|peak| peak.1), share)?;
+            let at = |rank: f64| {
+                let of_all = quantile(peaks.iter().map(|peak| peak.1), rank)?;
                 let (of_own, count) =
-                    (quantile(own.iter().copied(), share).unwrap_or(of_all), own.len() as f32);
+                    (quantile(own.iter().copied(), rank).unwrap_or(of_all), own.len() as f32);
                 Some((count * of_own + PSEUDO_COUNT * of_all) / (count + PSEUDO_COUNT))
             };
             class.peak = at(PEAK.0).unwrap_or(0.9).clamp(PEAK.1, PEAK.2);
-            class.level =
-                (LEVEL.0 * at(LEVEL.1).unwrap_or(0.8)).clamp(LEVELS.0 * class.peak, LEVELS.1 * class.peak);
+            let usual = (LEVEL.0 * at(LEVEL.1).unwrap_or(0.8)).max(LEVELS.0 * class.peak);
+            class.level = (share * usual).min(LEVELS.1 * class.peak);
         }
     }
 

@@ -6,11 +6,13 @@ use crate::recognizer::projection::Embedding;
 use crate::training::body::Body;
 use crate::training::components::Components;
 use crate::training::corpus::Corpus;
+use crate::training::recipe::Recipe;
 use crate::training::set::Sequence;
 
 pub(in crate::training) struct Context<'a> {
     pub corpus: &'a Corpus,
     pub settings: &'a Settings,
+    pub recipe: Recipe,
     pub body: &'a Body,
     pub embedding: &'a Embedding,
     pub components: &'a Components,

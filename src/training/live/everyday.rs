@@ -3,18 +3,24 @@
 use rayon::prelude::*;
 
 use crate::recognizer::normalise::ReferenceSkeleton;
-use crate::signaller::{Stage, everyday};
-use crate::skeleton::{Camera, Layouts, Mapping, Rig, performer};
+use crate::simulation::{Stage, everyday};
+use crate::skeleton::{Camera, Layouts, Mapping, performer};
+use crate::training::corpus::Corpus;
 use crate::training::set::{FOLDS, Sequence, Target};
 
-/// How many simulated people there are, and for how many seconds each is seen, at what rate.
-const PEOPLE: usize = 200;
+/// How many simulated people there are for each take, at least and at most.
+const PEOPLE: (usize, usize, usize) = (2, 70, 140);
+/// For how many seconds each is seen, and at what rate.
 const SECONDS: f64 = 30.0;
 const RATE: f64 = 15.0;
 
-/// The sequences in a rig. There are none if it is no body's, or has joints that no layout has.
-pub(in crate::training) fn sequences(rig: &Rig, skeleton: &ReferenceSkeleton, rate: f64) -> Vec<Sequence> {
-    let layouts = Layouts::default();
+/// The sequences for a corpus. There are none if its rig is no body's, or has joints that no layout has.
+pub(in crate::training) fn sequences(
+    corpus: &Corpus,
+    skeleton: &ReferenceSkeleton,
+    rate: f64,
+) -> Vec<Sequence> {
+    let (rig, layouts) = (&corpus.rig, Layouts::default());
     let fitting = layouts.iter().filter(|layout| layout.index("left_shoulder").is_some());
     let fitting = fitting.filter(|layout| Mapping::new(layout, rig.dims, &Camera::default(), rig).is_ok());
     // Of the layouts that will do, the one that needs the fewest joints made up.
@@ -36,5 +42,8 @@ pub(in crate::training) fn sequences(rig: &Rig, skeleton: &ReferenceSkeleton, ra
         }
         sequences
     };
-    (0..PEOPLE).into_par_iter().flat_map_iter(of_person).collect()
+    (0..(PEOPLE.0 * corpus.takes.len()).clamp(PEOPLE.1, PEOPLE.2))
+        .into_par_iter()
+        .flat_map_iter(of_person)
+        .collect()
 }

@@ -6,13 +6,12 @@ use rayon::prelude::*;
 use super::augment::{Augmenter, Moments, Origin, Sample, WINDOWS};
 use super::context::Context;
 use super::excerpt::Rng;
-use super::nearest::Neighbours;
-use crate::recognizer::Part;
+use super::learner::Learner;
+use super::lookalikes::Lookalikes;
 use crate::recognizer::features::{FeatureStream, Features};
 use crate::recognizer::projection::ticks;
-use crate::training::quantile::median;
-use crate::training::sampling::spread;
-use crate::training::set::FOLDS;
+use crate::training::recipe::Part;
+use crate::training::set::{FOLDS, TrainingSet};
 
 /// The shares of the samples that are background, where there are `AMPLE` moments of it, and that are synthetic.
 const BACKGROUND: f32 = 0.3;
@@ -20,27 +19,27 @@ const AMPLE: f32 = 3000.0;
 const SYNTHETIC: f32 = 0.18;
 /// Where there is less background, this share of what it lacks is synthetic too.
 const INSTEAD: f32 = 0.25;
-/// The samples of everyday life that are added, as a share of the others.
-const EVERYDAY: f32 = 0.8;
-/// Each hard moment gives so many examples, up to this share of the others in each round.
-const HARD: (f32, f32) = (4.0, 0.3);
-/// A synthetic negative, and one of everyday life, is dropped if it is this near a take. The unit is the
-/// usual squared distance between takes of one label.
-const NEAR: (f32, f32) = (1.5, 0.35);
+/// The samples of everyday life that are added, as a share of the others, and the most examples of them.
+const EVERYDAY: (f32, f32) = (0.8, 3000.0);
+/// A hard moment of the recordings, and one of everyday life, gives so many examples.
+const HARD: (f32, f32) = (4.0, 3.0);
+/// The most examples of a round of hard moments, as a share of the others.
+const MOST_HARD: f32 = 0.3;
 /// A trace is so many states, so many seconds apart.
 const TRACE: (usize, f64) = (4, 0.3);
-/// The most windows of takes with which those negatives are compared.
-const COMPARED: usize = 2000;
+/// The samples that are measured at once. Only their features are ever held whole.
+const BATCH: usize = 160;
+/// The least seconds of poses before a window.
+const LEAST_HISTORY: f64 = 1.2;
 
 /// One window that is learned from.
 pub(super) struct Example {
-    pub features: Vec<f32>,
     pub label: Option<usize>,
     pub fold: usize,
     pub activity: f32,
-    origin: Origin,
-    /// The latest states, by which windows are compared.
-    trace: Vec<f32>,
+    pub origin: Origin,
+    /// The latest states, by which windows are compared. One without a label does not keep them.
+    pub trace: Vec<f32>,
 }
 
 impl Example {
@@ -49,114 +48,103 @@ impl Example {
     }
 }
 
-/// One way of drawing samples.
-type Draw<'a> = &'a (dyn Fn(&Augmenter<'_>, &mut Rng) -> Sample + Sync);
+/// An example, with all the features of its window.
+pub(super) type Measured<'a> = (Example, &'a [f32]);
 
 /// Makes examples, each measured by the features that lack its fold.
 pub(super) struct Sampler<'a> {
-    pub context: &'a Context<'a>,
-    pub augmenter: Augmenter<'a>,
-    pub features: &'a [Features; FOLDS],
+    context: &'a Context<'a>,
+    augmenter: Augmenter<'a>,
+    features: &'a [Features; FOLDS],
     /// About how many examples there are to be, before those of everyday life and the hard negatives.
-    pub count: usize,
+    count: usize,
+    background: Moments<'a>,
+    /// `None` until the takes have been drawn.
+    lookalikes: Option<Lookalikes>,
 }
 
-impl Sampler<'_> {
-    pub fn examples(&self) -> Vec<Example> {
-        let Self { context, augmenter, .. } = self;
-        let background = Moments::of(&augmenter.set.sequences, Origin::Background, augmenter.set.rate);
-        let everyday = Moments::of(context.everyday, Origin::Everyday, augmenter.set.rate);
-        let plenty = (background.places.len() as f32 / AMPLE).min(1.0);
-        let (real, synthetic) = (BACKGROUND * plenty, SYNTHETIC + INSTEAD * BACKGROUND * (1.0 - plenty));
-        let synthetic = context.settings.simulated.map_or(synthetic, |given| given.synthetic);
-        // What synthetic negatives give up goes to the background.
-        let real =
-            if context.settings.simulated.is_some() { BACKGROUND + SYNTHETIC - synthetic } else { real };
-        let mut examples = self.measure(
-            0,
-            &[
-                (1.0 - real - synthetic, &|augmenter, rng| augmenter.of_take(rng)),
-                (real, &|augmenter, rng| augmenter.of_background(&background, rng)),
-                (
-                    synthetic * f32::from(context.settings.uses(Part::SyntheticNegatives)),
-                    &|augmenter, rng| augmenter.synthetic(rng),
-                ),
-                (EVERYDAY * f32::from(!everyday.places.is_empty()), &|augmenter, rng| {
-                    augmenter.of_background(&everyday, rng)
-                }),
-            ],
-        );
-        drop_lookalikes(&mut examples, 0);
-        examples
+impl<'a> Sampler<'a> {
+    pub fn new(
+        context: &'a Context<'a>,
+        set: &'a TrainingSet,
+        features: &'a [Features; FOLDS],
+        reach: usize,
+        count: usize,
+    ) -> Self {
+        let augmenter = Augmenter::new(context, set, reach.max(ticks(LEAST_HISTORY, set.rate)));
+        let background = Moments::of(&set.sequences, Origin::Background, set.rate);
+        Self { context, augmenter, features, count, background, lookalikes: None }
     }
 
-    /// Adds examples of the moments of background at which a model went wrong. Rounds count from 1.
-    pub fn add_hard_negatives(&self, round: u64, hard: &Moments<'_>, examples: &mut Vec<Example>) {
-        let (first, share) =
-            (examples.len(), (HARD.0 * hard.places.len() as f32 / self.count as f32).min(HARD.1));
-        examples
-            .extend(self.measure(round, &[(share, &|augmenter, rng| augmenter.of_background(hard, rng))]));
-        drop_lookalikes(examples, first);
+    /// How much background the recordings have, from 0 for none to 1 for ample.
+    pub fn plenty(&self) -> f32 {
+        (self.background.places.len() as f32 / AMPLE).min(1.0)
     }
 
-    /// Draws each share of the count in its own way. Each round has seeds of its own.
-    fn measure(&self, round: u64, shares: &[(f32, Draw<'_>)]) -> Vec<Example> {
-        let (embedding, Self { augmenter, features, count, .. }) = (self.context.embedding, self);
-        let draws = (round << 8..).zip(shares).flat_map(|(source, &(share, draw))| {
-            (0..(share * (count / WINDOWS) as f32) as u64).map(move |number| (source << 32 | number, draw))
-        });
+    /// Teaches the takes, the background, synthetic negatives and everyday life.
+    pub fn teach(&mut self, learner: &mut Learner<'_>) {
+        let (Context { recipe, everyday, .. }, plenty) = (self.context, self.plenty());
+        let (real, synthetic) = match recipe.simulated {
+            // What synthetic negatives give up goes to the background.
+            Some(given) => (BACKGROUND + SYNTHETIC - given.synthetic, given.synthetic),
+            None => (BACKGROUND * plenty, SYNTHETIC + INSTEAD * BACKGROUND * (1.0 - plenty)),
+        };
+        self.draw(0, 1.0 - real - synthetic, &|augmenter, rng| augmenter.of_take(rng), learner);
+        self.draw(1, real, &|augmenter, rng| augmenter.of_background(&self.background, rng), learner);
+        self.lookalikes = Some(Lookalikes::of(learner.examples()));
+        if recipe.uses(Part::SyntheticNegatives) {
+            self.draw(2, synthetic, &|augmenter, rng| augmenter.synthetic(rng), learner);
+        }
+        let everyday = Moments::of(everyday, Origin::Everyday, self.augmenter.set.rate);
+        if !everyday.places.is_empty() {
+            let share = EVERYDAY.0.min(EVERYDAY.1 / self.count as f32);
+            self.draw(3, share, &|augmenter, rng| augmenter.of_background(&everyday, rng), learner);
+        }
+    }
+
+    /// Teaches the moments of background at which a model went wrong. Rounds count from 1.
+    pub fn teach_hard_negatives(&self, round: u64, hard: &Moments<'_>, learner: &mut Learner<'_>) {
+        let each = if hard.origin == Origin::Everyday { HARD.1 } else { HARD.0 };
+        let share = (each * hard.places.len() as f32 / self.count as f32).min(MOST_HARD);
+        self.draw(round << 8, share, &|augmenter, rng| augmenter.of_background(hard, rng), learner);
+    }
+
+    /// Draws a share of the count. Each source has seeds of its own.
+    fn draw(&self, source: u64, share: f32, draw: Draw<'_>, learner: &mut Learner<'_>) {
+        let seeds = (0..(share * (self.count / WINDOWS) as f32) as u64).map(|number| source << 32 | number);
+        let mut room = vec![0.0; BATCH * WINDOWS * self.features[0].len()];
+        for seeds in seeds.collect_vec().chunks(BATCH) {
+            let mut measured = self.measure(seeds, draw, &mut room);
+            self.lookalikes.iter().for_each(|lookalikes| lookalikes.drop_from(&mut measured));
+            learner.add(measured);
+        }
+    }
+
+    fn measure<'r>(&self, seeds: &[u64], draw: Draw<'_>, room: &'r mut [f32]) -> Vec<Measured<'r>> {
+        let (embedding, Self { augmenter, features, .. }) = (self.context.embedding, self);
         let (len, step) = (features[0].len(), ticks(TRACE.1, embedding.rate));
         let reach = (TRACE.0 - 1) * step + embedding.stride();
         let streams = || features.each_ref().map(|features| FeatureStream::new(embedding, features, reach));
-        let measure = |streams: &mut [FeatureStream; FOLDS], (seed, draw): (u64, Draw<'_>)| {
+        let measure = |streams: &mut [FeatureStream; FOLDS], (&seed, room): (&u64, &'r mut [f32])| {
             let Sample { excerpt, windows, fold, origin } = augmenter.sample(seed, draw);
             let (stream, mut poses, mut pushed) = (&mut streams[fold], excerpt.poses(), 0);
             stream.clear();
-            let example = |(at, label): (usize, Option<usize>)| {
+            let example = |((at, label), features): ((usize, Option<usize>), &'r mut [f32])| {
                 poses.by_ref().take(at + 1 - pushed).for_each(|pose| stream.push(embedding, pose));
                 pushed = at + 1;
-                let (mut features, mut trace) = (vec![0.0; len], vec![0.0; TRACE.0 * embedding.state_len()]);
-                stream.write(&mut features);
+                stream.write(features);
+                let mut trace = vec![0.0; TRACE.0 * embedding.state_len()];
                 for (back, state) in trace.chunks_exact_mut(embedding.state_len()).enumerate() {
                     embedding.write_state(|ago| stream.history.ago(back * step + ago), state);
                 }
-                Example { features, label, fold, activity: stream.history.activity(), origin, trace }
+                (Example { label, fold, activity: stream.history.activity(), origin, trace }, &*features)
             };
-            windows.into_iter().map(example).collect_vec()
+            windows.into_iter().zip(room.chunks_exact_mut(len)).map(example).collect_vec()
         };
-        let all: Vec<Vec<Example>> =
-            draws.collect_vec().into_par_iter().with_min_len(32).map_init(streams, measure).collect();
-        all.into_iter().flatten().collect()
+        let samples = seeds.par_iter().zip(room.par_chunks_exact_mut(WINDOWS * len));
+        samples.with_min_len(8).map_init(streams, measure).flatten_iter().collect()
     }
 }
 
-/// Whether no person performed it.
-fn is_invented(example: &Example) -> bool {
-    matches!(example.origin, Origin::Synthetic | Origin::Everyday)
-}
-
-/// From the `first` on, drops each negative that no person performed and that is about as near a take as other takes of its label are.
-fn drop_lookalikes(examples: &mut Vec<Example>, first: usize) {
-    if !examples[first..].iter().any(is_invented) {
-        return;
-    }
-    let positives = examples.iter().filter(|example| example.label.is_some()).collect_vec();
-    let positives = spread(&positives, COMPARED).copied().collect_vec();
-    let neighbours = Neighbours::of(positives.iter().map(|example| &example.trace[..]));
-    let write = |example: &&Example, out: &mut Vec<f32>| out.extend_from_slice(&example.trace);
-    let kin = neighbours.nearest(&positives, write, |one, other, distance, _| {
-        let is_kin = one.label == positives[other].label && one.origin != positives[other].origin;
-        if is_kin { distance } else { f32::INFINITY }
-    });
-    let usual = median(kin.iter().map(|found| found.1).filter(|far| far.is_finite())).unwrap_or(0.5);
-
-    let invented = examples[first..].iter().filter(|example| is_invented(example)).collect_vec();
-    let mut nearest = neighbours.nearest(&invented, write, |_, _, distance, _| distance).into_iter();
-    let is_alike = |example: &mut Example| {
-        is_invented(example)
-            && nearest.next().is_some_and(|found| {
-                found.1 < usual * if example.origin == Origin::Everyday { NEAR.1 } else { NEAR.0 }
-            })
-    };
-    examples.extract_if(first.., is_alike).for_each(drop);
-}
+/// One way of drawing samples.
+type Draw<'a> = &'a (dyn Fn(&Augmenter<'_>, &mut Rng) -> Sample + Sync);

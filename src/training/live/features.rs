@@ -10,7 +10,6 @@ use super::context::Context;
 use super::templates::{mean_segments, windows};
 use crate::geometry::fixed_rank::{Alignment, Trajectory};
 use crate::geometry::spd::{Hankel, LogWindow};
-use crate::recognizer::Part;
 use crate::recognizer::affine::Affine;
 use crate::recognizer::bank::{Bank, Similarity};
 use crate::recognizer::clips::ClipClassifier;
@@ -26,6 +25,7 @@ use crate::training::clips::hankel::class_mean;
 use crate::training::components::{block_rows, hankel_columns};
 use crate::training::error::TrainError;
 use crate::training::quantile::median;
+use crate::training::recipe::Part;
 use crate::training::set::TrainingSet;
 
 /// The window is this share of a typical gesture, within these seconds.
@@ -45,6 +45,8 @@ const FRAMES: usize = 8;
 const SEGMENT: (f64, f64) = (0.6, 0.5);
 /// Mean squared distances between shapes count in proportion up to about this, in m².
 const NEAR: f32 = 0.1;
+/// A longer window of a Hankel method is thinned to so many columns, as a decision costs their cube.
+const MOST_COLUMNS: usize = 64;
 /// Live class means need no finer tolerance than this.
 const ROUGH: f64 = 0.1;
 
@@ -59,19 +61,18 @@ pub(super) struct Designer<'a> {
 impl Designer<'_> {
     /// The features, with class means from all folds but `without`. Log-Gram matrices come first.
     pub fn features(&self, without: Option<usize>) -> Result<Features, TrainError> {
-        let Context { settings, components, clips, .. } = self.context;
+        let Context { recipe, components, clips, .. } = self.context;
         let mut groups = Vec::new();
         match clips {
             ClipClassifier::Kernel(_) => {
-                let grams = if settings.uses(Part::Grams) { self.log_grams() } else { Vec::new() };
+                let grams = if recipe.uses(Part::Grams) { self.log_grams() } else { Vec::new() };
                 groups.extend(grams.iter().cloned().map(Arc::new).map(Group::LogGram));
                 let mut start = 0;
-                for gram in grams.iter().filter(|_| settings.uses(Part::ClassMeans)) {
+                for gram in grams.iter().filter(|_| recipe.uses(Part::ClassMeans)) {
                     groups.push(self.mean_distances(gram, start, without));
                     start += gram.columns.entries();
                 }
-                groups
-                    .extend(self.segments(Alignment::Dtw, without).filter(|_| settings.uses(Part::Segments)));
+                groups.extend(self.segments(Alignment::Dtw, without).filter(|_| recipe.uses(Part::Segments)));
             }
             ClipClassifier::Hankel(classifier) => groups.push(self.divergences(&classifier.means, without)?),
             ClipClassifier::Trajectory(classifier) => {
@@ -168,7 +169,8 @@ impl Designer<'_> {
         };
         let grams = self.classes().into_par_iter().map(mean).collect::<Result<_, _>>()?;
         let means = ClassMeans { metric, hankel, grams };
-        Ok(Group::Divergences(Arc::new(Divergences::new(components.joints.clone(), means, length))))
+        let step = (length - hankel.rows).div_ceil(MOST_COLUMNS).min(hankel.rows);
+        Ok(Group::Divergences(Arc::new(Divergences::new(components.joints.clone(), means, length, step))))
     }
 
     /// Szczapa et al.'s trajectories: for each class, its best mean segment, whole and as far as its middle.

@@ -3,7 +3,7 @@
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::augment::{Augmenter, Moments, Origin};
+use super::augment::{Moments, Origin};
 use super::calibrate::HeldOut;
 use super::context::Context;
 use super::examples::Sampler;
@@ -12,16 +12,18 @@ use super::learner::Learner;
 use super::predictions::{FoldModel, Prediction, predict};
 use super::{gates, kinds, needs, unmarked};
 use crate::geometry::fixed_rank::Trajectory;
+use crate::recognizer::Kind;
 use crate::recognizer::class::{Class, Release};
 use crate::recognizer::clips::ClipClassifier;
 use crate::recognizer::gate::Gate;
 use crate::recognizer::live::LiveModel;
 use crate::recognizer::projection::ticks;
-use crate::recognizer::{Kind, Part, Simulated};
+use crate::recognizer::score::Scorer;
 use crate::training::corpus::Span;
 use crate::training::error::TrainError;
 use crate::training::findings::Finding;
 use crate::training::progress::Progress;
+use crate::training::recipe::{Part, Simulated};
 use crate::training::set::{FOLDS, Instance, TrainingSet};
 
 /// Windows learned from: so many a take, within these bounds. Those of a Hankel method cost far more.
@@ -29,14 +31,16 @@ const EXAMPLES_A_TAKE: usize = 150;
 const FEWEST_EXAMPLES: usize = 2500;
 const MOST_EXAMPLES: usize = 20_000;
 const MOST_HANKEL_EXAMPLES: usize = 4000;
+/// How often the network sees each example: in the model that finds hard negatives, the fold models and the last.
+const EPOCHS: (usize, usize, usize) = (4, 6, 10);
 /// The fold models play so many poses of the recordings for each example that there may be, and so many
 /// of everyday life for each that there is.
 const PLAYED: (usize, usize) = (2, 3);
 /// Background at which a fold's model gives some class this score is a hard negative, unless it is
 /// within so many seconds of a take.
 const HARD: (f32, f64) = (0.1, 0.5);
-/// Scores are smoothed over this share of a single gesture, and so many seconds of a repeated or a held one.
-const SMOOTHING: (f64, f64, f64) = (0.22, 0.8, 0.8);
+/// Scores are smoothed over this share of a single gesture, and this share of any other, for at most so many seconds.
+const SMOOTHING: (f64, f64, f64) = (0.22, 0.3, 0.8);
 /// A gesture that lasts is released later than a single one, as it must not end between two of its beats.
 const RELEASE: Release = Release { share: 0.8, patience: 0.1 };
 const SUSTAINED_RELEASE: Release = Release { share: 0.2, patience: 0.25 };
@@ -57,13 +61,13 @@ pub(in crate::training) fn fit(
     findings: &mut Vec<Finding>,
     progress: &dyn Progress,
 ) -> Result<LiveModel, TrainError> {
-    let Context { corpus, settings, embedding, .. } = *context;
+    let Context { corpus, recipe, embedding, .. } = *context;
     let (rate, labels) = (set.rate, 0..corpus.labels.len());
     progress.stage("learning windows", 4);
     let projected: Vec<Trajectory> =
         set.sequences.par_iter().map(|sequence| embedding.project(sequence.poses.frames())).collect();
     let kinds = labels.clone().map(|label| kinds::kind(embedding, &set, &projected, label)).collect_vec();
-    if settings.uses(Part::UnmarkedSearch) && !corpus.unmarked.is_empty() {
+    if recipe.uses(Part::UnmarkedSearch) && !corpus.unmarked.is_empty() {
         let found = unmarked::find(embedding, &mut set, &projected, &kinds);
         findings.extend(found.iter().filter_map(|instance| as_finding(context, &set, instance)));
     }
@@ -74,19 +78,19 @@ pub(in crate::training) fn fit(
     progress.step();
     let most =
         if matches!(context.clips, ClipClassifier::Hankel(_)) { MOST_HANKEL_EXAMPLES } else { MOST_EXAMPLES };
-    let most = settings.simulated.map_or(most, |given| given.examples);
+    let most = recipe.simulated.map_or(most, |given| given.examples);
     let count = (EXAMPLES_A_TAKE * set.instances.len()).clamp(FEWEST_EXAMPLES, most);
-    let augmenter = Augmenter::new(context, &set, features.reach().max(ticks(1.2, rate)));
-    let sampler = Sampler { context, augmenter, features: &fold_features, count };
-    let mut learner = Learner::new(context, &features, sampler.examples());
+    let mut sampler = Sampler::new(context, &set, &fold_features, features.reach(), count);
+    let mut learner = Learner::new(context, &features);
+    sampler.teach(&mut learner);
     progress.step();
 
     let mut gates =
-        gates::fit(&learner.examples, &kinds).map_err(|label| TrainError::unseen(&corpus.labels[label]))?;
-    for gates in gates.iter_mut().filter(|_| !settings.uses(Part::Gate)) {
+        gates::fit(learner.examples(), &kinds).map_err(|label| TrainError::unseen(&corpus.labels[label]))?;
+    for gates in gates.iter_mut().filter(|_| !recipe.uses(Part::Gate)) {
         gates.folds.iter_mut().flatten().chain([&mut gates.whole]).for_each(|gate| *gate = Gate::open());
     }
-    if let Some(given) = settings.simulated {
+    if let Some(given) = recipe.simulated {
         let all =
             gates.iter_mut().flat_map(|gates| gates.folds.iter_mut().flatten().chain([&mut gates.whole]));
         all.for_each(|gate| gate.limit *= given.gate);
@@ -95,7 +99,7 @@ pub(in crate::training) fn fit(
     let mut classes = described
         .map(|(kind, gates, &duration, needs)| class(kind, gates.whole.clone(), duration, needs))
         .collect_vec();
-    settings.simulated.inspect(|given| {
+    recipe.simulated.inspect(|given| {
         izip!(&corpus.labels, &mut classes).for_each(|(label, class)| impose(given, label, class))
     });
     let play = |models: [&FoldModel; FOLDS]| {
@@ -105,61 +109,56 @@ pub(in crate::training) fn fit(
     let hard = |sequences, origin, predictions: &[Prediction]| {
         let mistakes =
             |one: &Prediction| one.mistakes(sequences, &classes, HARD.0, ticks(HARD.1, rate)).collect_vec();
-        let places =
-            predictions.iter().filter(|_| settings.uses(Part::HardNegatives)).flat_map(mistakes).collect();
+        let places = predictions.iter().flat_map(mistakes).collect();
         Moments { sequences, origin, places, reach: 0.15 }
     };
-    let without = |learner: &Learner<'_>, fold: Option<usize>| {
+    let without = |fold: Option<usize>, scorer: Scorer| {
         let gates =
             gates.iter().map(|gates| fold.map_or(Some(&gates.whole), |fold| gates.folds[fold].as_ref()));
         let class = |(class, gate): (&Class, Option<&Gate>)| Class {
             gate: gate.unwrap_or(&class.gate).clone(),
             ..class.clone()
         };
-        let (features, scorer) =
-            (fold.map_or(&features, |fold| &fold_features[fold]).clone(), learner.scorer(fold)?);
+        let features = fold.map_or(&features, |fold| &fold_features[fold]).clone();
         let live = LiveModel {
             features,
             scorer,
             classes: classes.iter().zip(gates.clone()).map(class).collect(),
             ..LiveModel::none()
         };
-        Ok(FoldModel { live, taught: gates.map(|gate| gate.is_some()).collect() })
+        FoldModel { live, taught: gates.map(|gate| gate.is_some()).collect() }
     };
 
     // A first model shows which background is hard.
     let (first_day, second_day) = context.everyday.split_at(context.everyday.len() / 2);
-    let first = without(&learner, None)?;
-    let first = [&first; FOLDS];
-    sampler.add_hard_negatives(
-        1,
-        &hard(&set.sequences, Origin::Background, &play(first)),
-        &mut learner.examples,
-    );
-    sampler.add_hard_negatives(
-        2,
-        &hard(first_day, Origin::Everyday, &play_day(first_day, first)),
-        &mut learner.examples,
-    );
-    learner.update();
+    let epochs = |usual: usize| recipe.simulated.map_or(usual, |given| given.epochs);
+    let mines = recipe.uses(Part::HardNegatives);
+    if mines {
+        let [scorer] = learner.scorers([None], epochs(EPOCHS.0))?;
+        let first = without(None, scorer);
+        let recorded = hard(&set.sequences, Origin::Background, &play([&first; FOLDS]));
+        sampler.teach_hard_negatives(1, &recorded, &mut learner);
+        let everyday = hard(first_day, Origin::Everyday, &play_day(first_day, [&first; FOLDS]));
+        sampler.teach_hard_negatives(2, &everyday, &mut learner);
+    }
     progress.step();
 
     // Those that lack a fold show what a score is worth, and what is still hard in other people's days.
     let (mut predictions, mut of_everyday) = (Vec::new(), Vec::new());
-    if settings.simulated.is_none() {
-        let models = each_fold(|fold| without(&learner, Some(fold)))?;
+    if recipe.simulated.is_none() {
+        let mut folds = 0..;
+        let models = learner
+            .scorers(std::array::from_fn(Some), epochs(EPOCHS.1))?
+            .map(|scorer| without(folds.next(), scorer));
         (predictions, of_everyday) = (play(models.each_ref()), play_day(second_day, models.each_ref()));
-        sampler.add_hard_negatives(
-            3,
-            &hard(second_day, Origin::Everyday, &of_everyday),
-            &mut learner.examples,
-        );
-        learner.update();
+        if mines {
+            sampler.teach_hard_negatives(3, &hard(second_day, Origin::Everyday, &of_everyday), &mut learner);
+        }
     }
-    let scorer = learner.scorer(None)?;
+    let [scorer] = learner.scorers([None], epochs(EPOCHS.2))?;
     let held_out = HeldOut { recordings: &predictions, everyday: &of_everyday, rate };
-    if settings.simulated.is_none() {
-        held_out.tune(&mut classes);
+    if recipe.simulated.is_none() {
+        held_out.tune(&mut classes, sampler.plenty());
         let long = izip!(&mut classes, &set.durations)
             .filter(|(class, duration)| class.kind == Kind::Repeated && **duration >= LONG);
         long.for_each(|(class, _)| steady(class));
@@ -172,12 +171,9 @@ pub(in crate::training) fn fit(
 
 /// A label's timing, which follows from its kind and its usual duration.
 fn class(kind: Kind, gate: Gate, duration: f64, needs: Vec<usize>) -> Class {
-    let smoothing = match kind {
-        Kind::Single => (SMOOTHING.0 * duration).min(SMOOTHING.1),
-        Kind::Repeated => SMOOTHING.1.min(0.3 * duration),
-        Kind::Held => SMOOTHING.2.min(0.3 * duration),
-    };
-    let release = if kind == Kind::Single { RELEASE } else { SUSTAINED_RELEASE };
+    let (share, release) =
+        if kind == Kind::Single { (SMOOTHING.0, RELEASE) } else { (SMOOTHING.1, SUSTAINED_RELEASE) };
+    let smoothing = (share * duration).min(SMOOTHING.2);
     Class {
         kind,
         gate,

@@ -1,7 +1,7 @@
 //! Learns the scorer from examples.
 //!
 //! A network sees every feature but the entries of Gram matrices. Where there are such entries, a ridge
-//! regression on all features joins it.
+//! regression on all features joins it. That needs only sums, so the entries are not kept.
 
 use std::ops::Range;
 
@@ -9,63 +9,98 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::context::Context;
-use super::examples::Example;
-use super::network::{self, Inputs};
+use super::examples::{Example, Measured};
+use super::network::Trainer;
 use super::ridge::Ridge;
-use crate::recognizer::Part;
 use crate::recognizer::features::{Features, Group};
 use crate::recognizer::score::{Network, Scorer};
 use crate::training::error::TrainError;
+use crate::training::recipe::Part;
 
 /// The ridge penalty on the entries of Gram matrices, and on the other features once they are standardised.
-const GRAM_PENALTY: f64 = 130.0;
-const PENALTY: f64 = 40.0;
+const GRAM_PENALTY: f32 = 130.0;
+const PENALTY: f32 = 40.0;
 
 pub(super) struct Learner<'a> {
     context: &'a Context<'a>,
-    pub examples: Vec<Example>,
-    /// How many of them the ridge's sums hold.
-    summed: usize,
+    examples: Vec<Example>,
+    /// How many of the first features are entries.
+    entries: usize,
+    /// The other features, one example after another.
+    inputs: Vec<f32>,
     ridge: Option<Ridge>,
-    /// The features that are no entries of Gram matrices, by group, and standardised.
+    /// The groups of the inputs.
     groups: Vec<Range<usize>>,
-    inputs: Inputs,
 }
 
 impl<'a> Learner<'a> {
-    pub fn new(context: &'a Context<'a>, features: &Features, examples: Vec<Example>) -> Self {
-        let (mut groups, mut start) = (Vec::new(), 0);
+    /// One that has seen no example.
+    pub fn new(context: &'a Context<'a>, features: &Features) -> Self {
+        let (mut entries, mut groups) = (0, Vec::<Range<usize>>::new());
         for group in &features.0 {
-            groups.extend((!matches!(group, Group::LogGram(_))).then(|| start..start + group.len()));
-            start += group.len();
+            let start = groups.last().map_or(0, |last| last.end);
+            match group {
+                Group::LogGram(_) => entries += group.len(),
+                _ => groups.push(start..start + group.len()),
+            }
         }
-        let has_entries = matches!(features.0.first(), Some(Group::LogGram(_)));
-        let ridge = (has_entries && context.settings.uses(Part::Ridge))
-            .then(|| Ridge::new(start, context.corpus.labels.len()));
-        let mut learner = Self { context, examples, summed: 0, ridge, groups, inputs: Inputs::default() };
-        learner.update();
-        learner
+        let ridge = (entries > 0 && context.recipe.uses(Part::Ridge))
+            .then(|| Ridge::new(features.len(), context.corpus.labels.len()));
+        Self { context, examples: Vec::new(), entries, inputs: Vec::new(), ridge, groups }
     }
 
-    /// Takes in the examples that have been added.
-    pub fn update(&mut self) {
-        let added = &self.examples[std::mem::replace(&mut self.summed, self.examples.len())..];
-        self.ridge.iter_mut().for_each(|ridge| ridge.add(added));
-        self.inputs = Inputs::of(&self.examples, &self.groups, self.context.settings.simulated);
+    pub fn examples(&self) -> &[Example] {
+        &self.examples
     }
 
-    /// The scorer of all folds but `without`.
-    pub fn scorer(&self, without: Option<usize>) -> Result<Scorer, TrainError> {
-        let Self { context: Context { corpus, settings, .. }, examples, ridge, groups, inputs, .. } = self;
-        let of_inputs = inputs.scales.iter().map(|&scale| PENALTY / f64::from(scale * scale));
-        let penalties = std::iter::repeat_n(GRAM_PENALTY, groups[0].start).chain(of_inputs).collect_vec();
-        let networks = settings.simulated.map_or(1, |given| given.networks);
-        let seeds = (0..networks as u64).into_par_iter().filter(|_| settings.uses(Part::Network));
-        let (linear, networks): (_, Vec<_>) = rayon::join(
-            || ridge.as_ref().map(|ridge| ridge.solve(without, &penalties)).transpose(),
-            || seeds.map(|seed| network::fit(inputs, examples, corpus.labels.len(), without, seed)).collect(),
+    pub fn add(&mut self, measured: Vec<Measured<'_>>) {
+        self.ridge.iter_mut().for_each(|ridge| ridge.add(&measured));
+        for (example, features) in measured {
+            self.inputs.extend_from_slice(&features[self.entries..]);
+            self.examples.push(if example.label.is_some() {
+                example
+            } else {
+                Example { trace: Vec::new(), ..example }
+            });
+        }
+    }
+
+    /// A scorer for each of these, learned without that fold. Its networks see each example so often.
+    pub fn scorers<const N: usize>(
+        &mut self,
+        without: [Option<usize>; N],
+        epochs: usize,
+    ) -> Result<[Scorer; N], TrainError> {
+        let Self { context: Context { corpus, recipe, .. }, examples, entries, inputs, ridge, groups } = self;
+        let trainer = Trainer::new(examples, inputs, groups, corpus.labels.len(), recipe.simulated);
+        let of_inputs = trainer.scales.iter().map(|scale| PENALTY / (scale * scale));
+        let penalties = std::iter::repeat_n(GRAM_PENALTY, *entries).chain(of_inputs).collect_vec();
+        let seeds =
+            if recipe.uses(Part::Network) { recipe.simulated.map_or(1, |given| given.networks) } else { 0 };
+        let network = |(without, seed)| Network {
+            first: *entries,
+            layers: trainer.fit(without, seed, epochs),
+            logistic: true,
+        };
+        let linear = |weights| Network { first: 0, layers: vec![weights], logistic: false };
+        let (linears, networks): (Result<Vec<_>, _>, Vec<_>) = rayon::join(
+            || {
+                without
+                    .iter()
+                    .filter_map(|&without| Some(ridge.as_mut()?.solve(without, &penalties)))
+                    .collect()
+            },
+            || {
+                without
+                    .into_iter()
+                    .cartesian_product(0..seeds as u64)
+                    .collect_vec()
+                    .into_par_iter()
+                    .map(network)
+                    .collect()
+            },
         );
-        let linear = linear?.map(|weights| Network { first: 0, layers: vec![weights], logistic: false });
-        Ok(Scorer(linear.into_iter().chain(networks).collect()))
+        let (mut linears, mut networks) = (linears?.into_iter().map(linear), networks.into_iter());
+        Ok(without.map(|_| Scorer(linears.next().into_iter().chain(networks.by_ref().take(seeds)).collect())))
     }
 }

@@ -16,6 +16,7 @@ mod fit;
 mod gates;
 mod kinds;
 mod learner;
+mod lookalikes;
 mod nearest;
 mod needs;
 mod negatives;

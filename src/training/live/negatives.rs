@@ -17,7 +17,7 @@ const TAIL: f32 = 1.1;
 const STOPPED: f32 = 0.3;
 
 #[derive(Clone, Copy)]
-enum Recipe {
+enum Negative {
     /// One moment of a take, held.
     Frozen,
     Backwards,
@@ -37,8 +37,8 @@ enum Recipe {
     Return,
 }
 
-const RECIPES: [Recipe; 9] = {
-    use Recipe::*;
+const NEGATIVES: [Negative; 9] = {
+    use Negative::*;
     [Frozen, Backwards, OtherArm, OtherStance, Turned, Faint, Passage, Stopped, Return]
 };
 
@@ -61,20 +61,20 @@ impl Augmenter<'_> {
 
         let mut excerpt = play(take, &|at| end - (last - at));
         let mut tail = 0.55 * length;
-        match pick(rng, &RECIPES) {
-            Recipe::Frozen => excerpt = self.still(take, take.moment(rng), count),
-            Recipe::Backwards => excerpt = play(take, &|at| end - (at - (last - length)).max(0.0)),
-            Recipe::OtherArm if !arms.is_empty() => {
+        match pick(rng, &NEGATIVES) {
+            Negative::Frozen => excerpt = self.still(take, take.moment(rng), count),
+            Negative::Backwards => excerpt = play(take, &|at| end - (at - (last - length)).max(0.0)),
+            Negative::OtherArm if !arms.is_empty() => {
                 excerpt.borrow_arm(
                     &play(other, &|at| other_end - (last - at) * other_length / length),
                     pick(rng, arms),
                 );
             }
-            Recipe::OtherStance if !arms.is_empty() => {
+            Negative::OtherStance if !arms.is_empty() => {
                 let own = std::mem::replace(&mut excerpt, play(other, &|at| other_end - (last - at)));
                 arms.iter().for_each(|arm| excerpt.borrow_arm(&own, arm));
             }
-            Recipe::Turned if !arms.is_empty() => {
+            Negative::Turned if !arms.is_empty() => {
                 let spatial = self.body.skeleton.rigid;
                 let axis =
                     Point::from_fn(|axis, _| if spatial || axis == 2 { normal(rng, 1.0) } else { 0.0 });
@@ -84,11 +84,11 @@ impl Augmenter<'_> {
                 let turns = [turn.into_inner(), mirror * turn * mirror];
                 arms.iter().zip(turns).for_each(|(arm, turn)| excerpt.turn_arm(arm, turn));
             }
-            Recipe::Faint => {
+            Negative::Faint => {
                 let lost = rng.random_range(0.65..1.0);
                 excerpt.blend(&self.still(take, end - length, count), |_| lost);
             }
-            Recipe::Stopped => {
+            Negative::Stopped => {
                 let stop = last - rng.random_range(0.8..1.3) * second;
                 excerpt = play(take, &|at| end - (stop - at).max(0.0));
                 let (ramp, far) = (rng.random_range(0.4..0.9) * second, f32::from(rng.random_bool(0.7)));
@@ -96,7 +96,7 @@ impl Augmenter<'_> {
                     .blend(&self.still(other, other.pose(rng), count), |at| far * ease((at - stop) / ramp));
                 tail = last - stop - STOPPED * second;
             }
-            Recipe::Return => {
+            Negative::Return => {
                 let [ramp, hold, rest] =
                     [0.4..1.0, 0.0..1.0, 0.3..1.2].map(|range| rng.random_range(range) * second);
                 let stop = last - ramp - rest;
@@ -104,7 +104,7 @@ impl Augmenter<'_> {
                 excerpt.blend(&self.still(other, other.start, count), |at| ease((at - stop) / ramp));
                 tail = last - stop - (STOPPED * second - hold).max(0.0);
             }
-            Recipe::Passage | Recipe::OtherArm | Recipe::OtherStance | Recipe::Turned => {
+            Negative::Passage | Negative::OtherArm | Negative::OtherStance | Negative::Turned => {
                 let ramp = rng.random_range(0.4..1.2) * second;
                 excerpt = self.still(take, take.moment(rng), count);
                 let goal = self.still(other, other.moment(rng), count);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::recognizer::class::Class;
 use crate::recognizer::decide::Decider;
-use crate::recognizer::gate::Reading;
+use crate::recognizer::gate::GateInput;
 use crate::recognizer::live::{LiveModel, ScoreStream, WARM_UP};
 use crate::recognizer::projection::{Embedding, ticks};
 use crate::recognizer::smooth::Smoother;
@@ -31,7 +31,7 @@ pub(super) struct Prediction {
     first: (usize, usize),
     times: Vec<f64>,
     /// Those of all classes, one time after another.
-    readings: Vec<Reading>,
+    inputs: Vec<GateInput>,
     pub truths: Vec<Truth>,
 }
 
@@ -89,7 +89,7 @@ pub(super) fn predict(
         let mut prediction = Prediction {
             first: (index, first),
             times: Vec::new(),
-            readings: Vec::new(),
+            inputs: Vec::new(),
             truths: truths.collect(),
         };
         let mut stream = ScoreStream::new(embedding, live);
@@ -97,7 +97,7 @@ pub(super) fn predict(
             stream.push(embedding, sequence.poses.frame(at));
             if at >= first {
                 prediction.times.push(seconds(at as f32));
-                prediction.readings.extend(stream.readings(live));
+                prediction.inputs.extend(stream.score(live));
             }
         }
         prediction
@@ -116,17 +116,17 @@ impl Prediction {
         margin: usize,
     ) -> impl Iterator<Item = (u32, u32)> {
         let (index, first) = self.first;
-        let readings = (first..).zip(self.readings.chunks(classes.len()));
+        let inputs = (first..).zip(self.inputs.chunks(classes.len()));
         let is_clear = move |at: usize| {
             sequences[index].targets[at.saturating_sub(margin)..]
                 .iter()
                 .take(2 * margin + 1)
                 .all(|target| target.is_background())
         };
-        let is_high = move |readings: &[Reading]| {
-            classes.iter().zip(readings).any(|(class, &own)| class.gate.pass(own) >= least)
+        let is_high = move |inputs: &[GateInput]| {
+            classes.iter().zip(inputs).any(|(class, &own)| class.gate.pass(own) >= least)
         };
-        let wrong = readings.filter(move |(at, readings)| is_high(readings) && is_clear(*at));
+        let wrong = inputs.filter(move |(at, inputs)| is_high(inputs) && is_clear(*at));
         wrong.map(move |(at, _)| (index as u32, at as u32))
     }
 
@@ -134,11 +134,11 @@ impl Prediction {
     pub fn replay(&self, classes: &[Class], rate: f64, mut each: impl FnMut(f64, &[f32], &[Smoother])) {
         let mut smoothers = classes.iter().map(|class| Smoother::new(class.smoothing, rate)).collect_vec();
         let mut evidence = vec![0.0; classes.len()];
-        for (&t, readings) in self.times.iter().zip(self.readings.chunks(classes.len())) {
-            for (evidence, smoother, &reading, class) in
-                itertools::izip!(&mut evidence, &mut smoothers, readings, classes)
+        for (&t, inputs) in self.times.iter().zip(self.inputs.chunks(classes.len())) {
+            for (evidence, smoother, &input, class) in
+                itertools::izip!(&mut evidence, &mut smoothers, inputs, classes)
             {
-                *evidence = smoother.push(class.gate.pass(reading), 1);
+                *evidence = smoother.push(class.gate.pass(input), 1);
             }
             each(t, &evidence, &smoothers);
         }
@@ -151,7 +151,7 @@ impl Prediction {
         let mut decider = Decider::new(classes.iter().map(|class| class.rule(class.level)).collect());
         let mut triggers = Vec::new();
         self.replay(classes, rate, |t, evidence, smoothers| {
-            if let Some(label) = decider.decide(t, evidence).started {
+            if let Some(label) = decider.decide(t, evidence, false).started {
                 let (smoother, hit) = (&smoothers[label], playback.hear(label, t, 0.0));
                 let lead = hit.map(|truth| t - smoother.run() as f64 / rate - truth.start);
                 triggers.push(Trigger { label, strength: evidence[label].max(smoother.latest()), lead });

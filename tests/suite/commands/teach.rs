@@ -128,7 +128,7 @@ fn a_label_never_becomes_a_path_or_a_formula() {
 
 #[test]
 fn an_interrupted_lesson_keeps_its_earlier_takes() {
-    for signal in [rustix::process::Signal::INT, rustix::process::Signal::KILL] {
+    for signal in [crate::support::Stop::Interrupt, crate::support::Stop::Kill] {
         let folder = tempdir().unwrap();
         write_input(folder.path(), &wave(2).frames);
         let mut teaching = command(folder.path(), "teach wave --input -")

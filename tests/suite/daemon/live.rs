@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::support::Stop;
 use gramline::signaller::Signal;
 use gramline::skeleton::Frame;
-use rustix::process;
 use serde_json::Value;
 
 use super::rig::{PATIENT, Watched, camera, essence, interrupted, labels, performing, played, publish};
@@ -46,7 +46,7 @@ fn a_label_is_suspected_before_it_starts_and_heartbeats_give_the_frame_rate() {
 #[test]
 fn either_signal_ends_what_is_active_and_each_run_has_its_own_name() {
     let (frames, _) = interrupted(Signal::Hover);
-    let runs = [process::Signal::INT, process::Signal::TERM].map(|signal| {
+    let runs = [Stop::Interrupt, Stop::Terminate].map(|signal| {
         let (mut daemon, camera) = Watched::live(PATIENT, &[]);
         let idle = daemon.next("heartbeat");
         assert!(stream_names(&idle).is_empty());

@@ -162,8 +162,8 @@ impl Watched {
 
     /// Sends SIGTERM, and gives all events.
     #[track_caller]
-    pub fn stop(self) -> Vec<Value> {
-        self.process.signal(rustix::process::Signal::TERM);
+    pub fn stop(mut self) -> Vec<Value> {
+        self.process.signal(crate::support::Stop::Terminate);
         self.finish()
     }
 }

@@ -14,10 +14,11 @@ pub const WIDTH: usize = 12;
 
 /// Every set of instructions that this processor can run.
 pub fn arches() -> Vec<Arch> {
-    let mut arches = vec![Arch::Scalar, Arch::new()];
     #[cfg(target_arch = "x86_64")]
-    arches.extend(pulp::x86::V3::try_new().map(Arch::V3));
-    arches
+    let narrower = pulp::x86::V3::try_new().map(Arch::V3);
+    #[cfg(not(target_arch = "x86_64"))]
+    let narrower = None;
+    [Arch::Scalar, Arch::new()].into_iter().chain(narrower).collect()
 }
 
 pub struct Dice(Pcg64);

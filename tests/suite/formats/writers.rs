@@ -1,13 +1,10 @@
 //! What is written reads back, and nothing is overwritten unasked.
 
 use std::fs;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
 
-use gramline::formats::{
-    ReadOptions, RecordingWriter, WriteError, read_frames, write_atomically, write_table,
-};
+use gramline::formats::{ReadOptions, RecordingWriter, WriteError, read_frames, write_table};
 use gramline::skeleton::{Dims, Frame};
 
 use super::{frame, refused};
@@ -81,7 +78,12 @@ fn a_table_reads_back_exactly() {
 }
 
 #[test]
+#[cfg(unix)]
 fn replacing_a_file_keeps_its_permissions_and_links() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    use gramline::formats::write_atomically;
+
     let folder = tempfile::tempdir().unwrap();
     let [file, link, plain] = ["file", "link", "plain"].map(|name| folder.path().join(name));
     let mode = |path: &Path| path.metadata().unwrap().permissions().mode() & 0o777;

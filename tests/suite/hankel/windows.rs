@@ -1,6 +1,7 @@
 //! Sliding windows, in single precision.
 
 use gramline::geometry::spd::{Bank, Divergence, Gram, Hankel, Metric, TOLERANCE, Window};
+use nalgebra::DMatrix;
 
 use super::oracle::{self, assert_near, series};
 
@@ -80,6 +81,33 @@ fn a_window_is_the_dense_formula() {
         bench.score();
         let (x, mean) = (oracle::gram(hankel, &stream[25 * 6..]), bench.means[0].to_dense() * hankel.sigma);
         assert_near(bench.found[0].value, oracle::divergence(metric, &x, &mean), 1e-3, metric);
+    }
+}
+
+#[test]
+fn a_thinned_window_is_the_dense_formula_on_every_third_column() {
+    let (hankel, stream) = (Hankel { width: 2, rows: 3, sigma: 0.01 }, series(50, 2, 60));
+    for metric in Metric::ALL {
+        let mut bench = Bench::new(metric, hankel, 1, 15);
+        bench.window = Window::thinned(&bench.bank, 15, 3);
+        let mean = bench.means[0].to_dense() * hankel.sigma;
+        for (sample, count) in single(&stream).chunks(2).zip(1_usize..) {
+            bench.window.push(sample);
+            if count >= 3 && count % 7 < 4 {
+                bench.score();
+                // With a step of the block rows, the columns lie end to end.
+                let held = &stream[(count / 3).saturating_sub(5) * 6..count / 3 * 6];
+                let columns = DMatrix::from_column_slice(6, held.len() / 6, held);
+                let product = &columns * columns.transpose();
+                let x = &product / product.norm() + DMatrix::identity(6, 6) * hankel.sigma;
+                assert_near(
+                    bench.found[0].value,
+                    oracle::divergence(metric, &x, &mean),
+                    1e-3,
+                    (metric, count),
+                );
+            }
+        }
     }
 }
 

@@ -7,10 +7,9 @@ use std::time::{Duration, Instant};
 
 use gramline::formats::{ReadOptions, read_frames};
 use gramline::transport::{Publisher, Subscriber};
-use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::{PATIENCE, Run, Running, eventually, free_endpoint, gramline};
+use crate::support::{PATIENCE, Run, Running, Stop, eventually, free_endpoint, gramline};
 
 fn frame(n: usize) -> String {
     let joints: Vec<_> = (0..18).map(|joint| [n as f64 + 0.5, f64::from(joint) + 1.0]).collect();
@@ -83,7 +82,7 @@ fn record_keeps_every_frame_through_kill_9() {
         let (publisher, mut recorder) = recording_to(&path, gramline(["record"]));
         (0..40).for_each(|n| publisher.send("", frame(n)).unwrap());
         eventually("all are in the file", || count_frames(&path).filter(|&count| count == 40));
-        recorder.signal(Signal::KILL);
+        recorder.signal(Stop::Kill);
         recorder.finish();
         assert_eq!(count_frames(&path), Some(40));
     }

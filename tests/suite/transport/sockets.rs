@@ -1,6 +1,5 @@
 use std::io::{Read, Write};
 use std::net::{TcpListener, TcpStream};
-use std::os::unix::net::UnixListener;
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -206,10 +205,11 @@ fn connections_are_bounded_and_their_places_come_free() {
 }
 
 #[test]
+#[cfg(unix)]
 fn an_abandoned_ipc_file_is_replaced_but_not_a_live_one_or_another_file() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("events");
-    drop(UnixListener::bind(&path).unwrap());
+    drop(std::os::unix::net::UnixListener::bind(&path).unwrap());
     // A child that another test is starting may hold the listener for an instant.
     let publisher = crate::support::eventually("the path is free", || Publisher::bind(&ipc(&path)).ok());
     assert!(Publisher::bind(&ipc(&path)).unwrap_err().to_string().contains("in use"));

@@ -7,9 +7,10 @@ use nalgebra::DMatrix;
 use self::products::{FIRST_FORM, HALF_KERNEL, KERNEL, Products};
 use super::bank::Pencil;
 use super::distance::unsettled;
-use super::lanes::{self, LANES, Lines, STRIP, triangle};
+use super::triangles::{self, STRIP, triangle};
 use super::{Bank, Divergence, Metric, SpdError};
 use crate::geometry::dense::{self, EigenSolver, MatMut, MatRef, view, view_mut};
+use crate::geometry::lanes::{LANES, Lines};
 
 /// Below this ‖HᵀH‖_F, single precision cannot tell the samples from zeros.
 const MOTIONLESS: f64 = 1e-30;
@@ -31,8 +32,14 @@ pub struct Window {
 impl Window {
     /// An empty window that holds so many samples, or enough for one column if that is more.
     pub fn new(bank: &Bank, samples: usize) -> Self {
-        let columns = samples.saturating_sub(bank.hankel.rows) + 1;
-        let products = Products::new(bank, columns);
+        Self::thinned(bank, samples, 1)
+    }
+
+    /// As [`new`](Self::new), but H has only every `step`th column of the stream. Columns overlap, so
+    /// with a step of up to the block rows, no sample is left out.
+    pub fn thinned(bank: &Bank, samples: usize, step: usize) -> Self {
+        let columns = samples.saturating_sub(bank.hankel.rows) / step + 1;
+        let products = Products::new(bank, columns, step);
         let rank = bank.pencils.iter().map(|pencil| pencil.basis.nrows()).max().unwrap_or(0);
         Self {
             work: Lines::zeros(triangle(columns)),
@@ -87,7 +94,7 @@ impl Window {
         let columns = self.columns();
         for (group, figures) in self.products.groups().zip(&mut self.figures) {
             self.work[..group.len()].copy_from_slice(group);
-            *figures = lanes::log_dets(&mut self.work, columns, scale as f32);
+            *figures = triangles::log_dets(&mut self.work, columns, scale as f32);
         }
         let log_dets = self.figures.as_flattened();
         let half = 0.5 * log_dets[KERNEL];
@@ -114,7 +121,7 @@ impl Window {
             _ => scale * w.ln_1p() / w,
         });
         for (group, sums) in self.products.groups().zip(&mut self.figures) {
-            *sums = lanes::traces(group, weights);
+            *sums = triangles::traces(group, weights);
         }
         let traces = self.figures.as_flattened();
         for (class, (out, size)) in out.iter_mut().zip(&bank.sizes).enumerate() {
@@ -144,9 +151,9 @@ impl Window {
             let turned = MatMut::from_column_major_slice_mut(&mut self.turned[..stride * rank], stride, rank);
             let turned = turned.subrows_mut(0, columns).transpose_mut();
             dense::set_product_f32(turned, view(&pencil.basis), self.products.hankel());
-            lanes::weighted_products(&mut self.work, columns, &self.turned, &pencil.deficits);
+            triangles::weighted_products(&mut self.work, columns, &self.turned, &pencil.deficits);
         }
-        let log_dets = lanes::log_dets(&mut self.work, columns, scale as f32);
+        let log_dets = triangles::log_dets(&mut self.work, columns, scale as f32);
         let log_det_x: f64 = self.spectrum.values[..columns].iter().map(|w| w.ln_1p()).sum();
         let gap = |lane: usize| pencil.at_rest[lane] + log_dets[lane] - pencil.shares[lane] * log_det_x;
         (0..LANES).map(|lane| pencil.weights[lane] * gap(lane)).sum()

@@ -9,7 +9,8 @@ use std::ops::Range;
 use ringbuf::HeapRb;
 
 use crate::geometry::dense::{self, MatMut, MatRef};
-use crate::geometry::spd::lanes::{LANES, Lanes, Lines, triangle};
+use crate::geometry::lanes::{LANES, Lanes, Lines};
+use crate::geometry::spd::triangles::triangle;
 use crate::geometry::spd::{Bank, Hankel};
 
 /// The lane of HᵀH.
@@ -23,6 +24,8 @@ pub struct Products {
     hankel: Hankel,
     /// s, the most columns.
     slots: usize,
+    /// The samples from one column to the next.
+    step: usize,
     ring: HeapRb<f32>,
     /// The ring's samples in one piece, as of the last update.
     series: Vec<f32>,
@@ -41,12 +44,13 @@ pub struct Products {
 }
 
 impl Products {
-    pub fn new(bank: &Bank, slots: usize) -> Self {
+    pub fn new(bank: &Bank, slots: usize, step: usize) -> Self {
         let (hankel, lanes) = (bank.hankel, FIRST_FORM + bank.forms.len());
-        let numbers = (slots + hankel.rows - 1) * hankel.width;
+        let numbers = (slots * step + hankel.rows - 1) * hankel.width;
         Self {
             hankel,
             slots,
+            step,
             ring: HeapRb::new(numbers),
             series: vec![0.0; numbers],
             pushed: 0,
@@ -71,7 +75,7 @@ impl Products {
 
     /// The numbers of the columns in the window.
     fn span(&self) -> Range<u64> {
-        let end = (self.pushed + 1).saturating_sub(self.hankel.rows as u64);
+        let end = (self.pushed + 1).saturating_sub(self.hankel.rows as u64).div_ceil(self.step as u64);
         end.saturating_sub(self.slots as u64)..end
     }
 
@@ -83,6 +87,12 @@ impl Products {
     /// The slot of the oldest column.
     fn oldest(&self) -> usize {
         (self.span().start % self.slots as u64) as usize
+    }
+
+    /// Where the oldest column begins in the series.
+    fn offset(&self) -> usize {
+        let dropped = self.pushed.saturating_sub((self.series.len() / self.hankel.width) as u64);
+        (self.span().start * self.step as u64 - dropped) as usize * self.hankel.width
     }
 
     /// Computes the products of every column that has come since the last update.
@@ -98,9 +108,11 @@ impl Products {
     fn add_column(&mut self, bank: &Bank, column: usize) {
         let (size, lanes, oldest) = (self.hankel.size(), FIRST_FORM + bank.forms.len(), self.oldest());
         let (height, groups) = (size.div_ceil(LANES), lanes.div_ceil(LANES));
+        let series = &self.series[self.offset()..];
         let (h, rest) = self.images.split_at_mut(height);
         let (half, images) = rest.split_at_mut(height);
-        h.as_flattened_mut()[..size].copy_from_slice(&self.series[column * self.hankel.width..][..size]);
+        h.as_flattened_mut()[..size]
+            .copy_from_slice(&series[column * self.step * self.hankel.width..][..size]);
         let own = (oldest + column) % self.slots;
         for (class, (form, image)) in bank.forms.iter().zip(images.chunks_exact_mut(height)).enumerate() {
             if let Some(inverse) = form.apply(h, image, half) {
@@ -115,7 +127,7 @@ impl Products {
         dense::set_product_f32(
             row.submatrix_mut(0, 0, lanes, column + 1),
             images.subrows(0, size).transpose(),
-            self.hankel.matrix(&self.series, column + 1),
+            self.hankel.matrix(series, column + 1, self.step),
         );
 
         for (other, lines) in self.row.chunks_exact(groups).take(column + 1).enumerate() {
@@ -128,7 +140,7 @@ impl Products {
 
     /// H, with the oldest column first.
     pub fn hankel(&self) -> MatRef<'_, f32> {
-        self.hankel.matrix(&self.series, self.columns())
+        self.hankel.matrix(&self.series[self.offset()..], self.columns(), self.step)
     }
 
     /// The packed triangle of each group of lanes, over the slots in use.

@@ -1,69 +1,16 @@
-//! The vector kernels of the live path. Instructions are chosen at run time.
-
-use std::ops::{Deref, DerefMut};
+//! Sixteen symmetric matrices at once, one in each lane of a packed lower triangle.
 
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::geometry::dense::MatRef;
+use crate::geometry::lanes::{LANES, Lanes, add_product};
 
-pub(super) const LANES: usize = 16;
 /// The entries of one row that [`weighted_products`] sums at once.
 pub(super) const STRIP: usize = 8;
-
-/// One cache line, and one to four vector registers.
-pub(super) type Lanes = [f32; LANES];
-
-/// Lanes that begin on cache lines.
-pub(super) struct Lines {
-    numbers: Vec<f32>,
-    start: usize,
-}
-
-impl Lines {
-    pub fn zeros(lines: usize) -> Self {
-        let mut numbers = vec![0.0; (lines + 1) * LANES];
-        let start = numbers.as_ptr().align_offset(size_of::<Lanes>()) % LANES;
-        numbers.truncate(start + lines * LANES);
-        Self { numbers, start }
-    }
-}
-
-impl Deref for Lines {
-    type Target = [Lanes];
-
-    fn deref(&self) -> &[Lanes] {
-        self.numbers[self.start..].as_chunks().0
-    }
-}
-
-impl DerefMut for Lines {
-    fn deref_mut(&mut self) -> &mut [Lanes] {
-        self.numbers[self.start..].as_chunks_mut().0
-    }
-}
 
 /// Where row `i` begins in a lower triangle that is packed row by row; also the size of one of `i` rows.
 pub(super) const fn triangle(i: usize) -> usize {
     i * (i + 1) / 2
-}
-
-/// sum += a · b, lane by lane.
-#[inline(always)]
-pub(super) fn add_product<S: Simd>(simd: S, sum: &mut Lanes, a: &Lanes, b: &Lanes) {
-    let (sum, a, b) = (S::as_mut_simd_f32s(sum).0, S::as_simd_f32s(a).0, S::as_simd_f32s(b).0);
-    for i in 0..LANES / S::F32_LANES {
-        sum[i] = simd.mul_add_e_f32s(a[i], b[i], sum[i]);
-    }
-}
-
-#[inline(always)]
-pub(super) fn total<S: Simd>(simd: S, lanes: &Lanes) -> f32 {
-    let parts = S::as_simd_f32s(lanes).0;
-    let mut sum = parts[0];
-    for &part in &parts[1..] {
-        sum = simd.add_f32s(sum, part);
-    }
-    simd.reduce_sum_f32s(sum)
 }
 
 /// log det(I + scale · G) for sixteen positive semidefinite G of `size` rows at once, one in each
@@ -117,21 +64,30 @@ impl WithSimd for LogDets<'_> {
 
 /// tr(F G) for a symmetric F and sixteen G, one in each lane of a packed lower triangle.
 pub(super) fn traces(packed: &[Lanes], f: MatRef<'_, f64>) -> [f64; LANES] {
-    Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            let mut sums = [0.0; LANES];
-            for i in 0..f.nrows() {
-                for (j, entry) in packed[triangle(i)..triangle(i + 1)].iter().enumerate() {
-                    let weight = f[(j, i)] * if i == j { 1.0 } else { 2.0 };
-                    for lane in 0..LANES {
-                        sums[lane] += weight * f64::from(entry[lane]);
-                    }
+    Arch::new().dispatch(Traces { packed, f })
+}
+
+struct Traces<'a> {
+    packed: &'a [Lanes],
+    f: MatRef<'a, f64>,
+}
+
+impl WithSimd for Traces<'_> {
+    type Output = [f64; LANES];
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, _: S) -> Self::Output {
+        let (Self { packed, f }, mut sums) = (self, [0.0; LANES]);
+        for i in 0..f.nrows() {
+            for (j, entry) in packed[triangle(i)..triangle(i + 1)].iter().enumerate() {
+                let weight = f[(j, i)] * if i == j { 1.0 } else { 2.0 };
+                for lane in 0..LANES {
+                    sums[lane] += weight * f64::from(entry[lane]);
                 }
             }
-            sums
-        },
-    )
+        }
+        sums
+    }
 }
 
 /// packed += Σₖ weightsₖ · zₖ zₖᵀ, with other weights in each lane. Each zₖ has `size` numbers,

@@ -40,7 +40,7 @@ const DESCENTS: [(Action, u32); 6] = [
 ];
 
 /// What a span of a performance teaches.
-enum Target {
+enum Meaning {
     Background,
     /// A label, between two times.
     Take(usize, f64, f64),
@@ -80,8 +80,8 @@ pub(super) fn signals() -> Corpus {
 }
 
 /// A signal counts from when it can be nothing else.
-fn signal_target(span: &simulation::Span, _: &Motion) -> Target {
-    let Some(signal) = span.action.signal() else { return Target::Background };
+fn signal_target(span: &simulation::Span, _: &Motion) -> Meaning {
+    let Some(signal) = span.action.signal() else { return Meaning::Background };
     let (onset, end) = span.core;
     let known = match (signal, span.repetitions) {
         (Signal::Land, _) => onset + 0.6,
@@ -100,14 +100,14 @@ fn signal_target(span: &simulation::Span, _: &Motion) -> Target {
     };
     let label = Signal::ALL.iter().position(|&other| other == signal).expect("it is among all signals");
     // These marks are exact, so the label need not linger after them.
-    if known < end - LINGER { Target::Take(label, known - LEAD, end - LINGER) } else { Target::Nothing }
+    if known < end - LINGER { Meaning::Take(label, known - LEAD, end - LINGER) } else { Meaning::Nothing }
 }
 
 /// A fall counts from when the shoulders and the hips are further down in the picture than sitting or stooping takes them.
 /// From some angles that never shows, and the fall teaches nothing.
-fn fall_target(span: &simulation::Span, motion: &Motion) -> Target {
+fn fall_target(span: &simulation::Span, motion: &Motion) -> Meaning {
     if !span.action.is_fall() {
-        return Target::Background;
+        return Meaning::Background;
     }
     let clip = motion.between(span.core.0, span.core.1);
     let trunk =
@@ -120,7 +120,7 @@ fn fall_target(span: &simulation::Span, motion: &Motion) -> Target {
         };
         trunks.find(|&(_, shoulders, hips)| depth(shoulders, hips) > 3.7 * (top - bottom).norm())
     });
-    down.map_or(Target::Nothing, |(t, ..)| Target::Take(0, t - LEAD, t + 1.0))
+    down.map_or(Meaning::Nothing, |(t, ..)| Meaning::Take(0, t - LEAD, t + 1.0))
 }
 
 /// Swings each bone of the limbs about in the picture, slowly and at random. Trackers make a poor job of a
@@ -192,7 +192,7 @@ fn film(
     people: usize,
     parts: &[&str],
     labels: &[&str],
-    target: impl Fn(&simulation::Span, &Motion) -> Target,
+    target: impl Fn(&simulation::Span, &Motion) -> Meaning,
     spoil: impl Fn(&mut Motion, &Rig, &mut Rng) + Sync,
     direct: impl Fn(usize, &mut Rng) -> (Stage, Script) + Sync,
 ) -> Corpus {
@@ -216,8 +216,8 @@ fn film(
         let mut idle_since = 0.0;
         for span in &spans {
             let (start, end) = match target(span, &corpus.motions[person]) {
-                Target::Background => continue,
-                Target::Nothing => {
+                Meaning::Background => continue,
+                Meaning::Nothing => {
                     let motion = Arc::make_mut(&mut corpus.motions[person]);
                     let [from, to] =
                         [span.core.0, span.end].map(|t| motion.times.partition_point(|&other| other < t));
@@ -225,7 +225,7 @@ fn film(
                     motion.poses.drain(from..to);
                     continue;
                 }
-                Target::Take(label, start, end) => {
+                Meaning::Take(label, start, end) => {
                     corpus.takes.push(Take {
                         span: between(start, end),
                         label,

@@ -102,7 +102,7 @@ impl Plan {
 pub fn run(args: Args) -> anyhow::Result<()> {
     let dataset = Dataset::open(&args.dataset)?;
     if let Some(file) = &args.report {
-        check_destination(file, FileKind::Report, Some(&dataset)).map_err(super::teach::advise)?;
+        check_destination(file, FileKind::Report, Some(&dataset)).map_err(super::advice::advise)?;
     }
     let (reading, setup) = set_up(&dataset, &args.reading, Some(&args.method))?;
     let plan = Plan {
@@ -229,16 +229,20 @@ fn print_streams(heading: &Heading, results: &StreamResults, json: bool) -> anyh
         total: StreamFigures,
         labels: BTreeMap<Arc<str>, StreamFigures>,
         #[serde(skip_serializing_if = "Vec::is_empty")]
-        curve: Vec<Point>,
+        curve: Vec<OperatingPoint>,
     }
     #[derive(Serialize)]
-    struct Point {
+    struct OperatingPoint {
         strictness: f32,
         #[serde(flatten)]
         figures: StreamFigures,
     }
-    let curve =
-        results.sweep.iter().cloned().map(|(strictness, figures)| Point { strictness, figures }).collect();
+    let curve = results
+        .sweep
+        .iter()
+        .cloned()
+        .map(|(strictness, figures)| OperatingPoint { strictness, figures })
+        .collect();
     let figures = Figures { total: results.figures(), labels: results.by_label(), curve };
     if json {
         return print_json(heading, figures);

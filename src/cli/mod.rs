@@ -1,5 +1,6 @@
 //! Arguments, progress and exit codes. Each subcommand is one file, with its `Args` and its `run`.
 
+mod advice;
 mod camera;
 mod classify;
 mod demo;

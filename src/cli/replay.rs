@@ -79,7 +79,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     let publisher = if args.connect { Publisher::connect(&args.to) } else { Publisher::bind(&args.to) }?;
     log::info!("publishing on {}, once somebody has subscribed", publisher.endpoint());
 
-    let mut player = Player { args: &args, publisher, stop, pace: Pace::default(), sent: 0, bad: 0 };
+    let mut player = Player { args: &args, publisher, stop, pace: Schedule::default(), sent: 0, bad: 0 };
     let played = player.play_all(recording, &options);
     let Player { publisher, stop, sent, bad, .. } = player;
     let delivered = publisher.close(if stop.requested() { POLL } else { LINGER });
@@ -93,7 +93,7 @@ struct Player<'a> {
     args: &'a Args,
     publisher: Publisher,
     stop: Stop,
-    pace: Pace,
+    pace: Schedule,
     sent: u64,
     bad: u64,
 }
@@ -147,7 +147,7 @@ impl Player<'_> {
         if !self.publisher.wait_until_ready(Duration::ZERO) {
             while !self.publisher.wait_until_ready(POLL) && !self.stop.requested() {}
             // What was held up is not made up for in a burst.
-            self.pace = Pace::default();
+            self.pace = Schedule::default();
         }
         !self.stop.requested()
     }
@@ -155,12 +155,12 @@ impl Player<'_> {
 
 /// When frames are due. Each stream goes by its own clock, as cameras need not agree.
 #[derive(Default)]
-struct Pace {
+struct Schedule {
     /// For each stream, its last frame's time and when that was due.
     streams: HashMap<String, (f64, Instant)>,
 }
 
-impl Pace {
+impl Schedule {
     /// Names that keep changing must not fill the memory.
     const MAX_STREAMS: usize = 4096;
 

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 
+use super::advice::advise;
 use super::method::MethodFlags;
 use super::reading::ReadingFlags;
 use super::stop::Stop;
-use super::teach::advise;
 use super::usage;
 use crate::formats::load_model;
 use crate::recognizer::Model;

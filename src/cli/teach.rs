@@ -1,5 +1,6 @@
 //! `gramline teach`: records takes of a gesture into a data set, and retrains.
 
+use super::advice::advise;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -10,15 +11,13 @@ use super::method::MethodFlags;
 use super::reading::ReadingFlags;
 use super::stop::Stop;
 use super::terminal::count;
-use super::usage;
-use crate::formats::{BACKGROUND, WriteError};
+use crate::formats::BACKGROUND;
 use crate::recognizer::Model;
 use crate::skeleton::{Camera, PerformerError};
 use crate::teaching::{
     Feed, Phase, Script, Setup, TRIES, Take, TakeError, TakeRecorder, TeachError, add_take,
     check_lesson_camera, outgoing_model, parse_label, parse_name, retrain,
 };
-use crate::training::TrainError;
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -115,24 +114,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
             model_file.display(),
         ),
     })
-}
-
-/// The error with the flags that would mend it, and as a wrong call if it is one.
-pub(super) fn advise(error: TeachError) -> anyhow::Error {
-    match error {
-        TeachError::WouldForget { .. } => {
-            anyhow!("{error}: name its own data set with --dataset, or another --model")
-        }
-        TeachError::OtherCamera { .. } => usage(format!(
-            "{error}: teach into another --dataset or, if the earlier takes were made this way too, give these flags to `gramline train` first"
-        )),
-        TeachError::PartOfDataset(_)
-        | TeachError::Endpoint(_)
-        | TeachError::Options(_)
-        | TeachError::Write(WriteError::OtherKind { .. })
-        | TeachError::Train(TrainError::Settings(_)) => usage(error),
-        _ => error.into(),
-    }
 }
 
 fn record(

@@ -32,11 +32,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> anyhow::Result<()> {
     let dataset = Dataset::open(&args.dataset)?;
-    check_destination(&args.output, FileKind::Model, Some(&dataset)).map_err(super::teach::advise)?;
+    check_destination(&args.output, FileKind::Model, Some(&dataset)).map_err(super::advice::advise)?;
     let (reading, setup) = set_up(&dataset, &args.reading, Some(&args.method))?;
     let began = Instant::now();
     let trained = train_and_save(&args.dataset, &args.output, &reading.options, &setup, &Bar::new());
-    report(&args.output, &trained.map_err(super::teach::advise)?, began);
+    report(&args.output, &trained.map_err(super::advice::advise)?, began);
     Ok(())
 }
 

@@ -9,37 +9,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::levels::Levels;
-use super::{EventType, InputSettings, Limits, OutputSettings, Settings};
+use super::{ConfigError, EventType, InputSettings, Limits, OutputSettings, Settings};
 use crate::formats::{Decoder, FileKind, ReadOptions, WriteError, within};
 use crate::skeleton::Camera;
 use crate::transport::{Endpoint, Origin, is_wanted, without_passwords};
 
 /// The most threads that live streams get unasked. Each wakes for every heartbeat, also when idle.
 const LIVE_THREADS: usize = 8;
-
-/// Why settings cannot be used.
-#[derive(Debug, thiserror::Error)]
-pub enum ConfigError {
-    /// The file cannot be read, or has a wrong key or value.
-    #[error("cannot use the configuration {}: {why}", path.display())]
-    File {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong, and on which line.
-        why: String,
-    },
-    /// A number is out of its range.
-    #[error("{0}")]
-    Range(String),
-    /// A setting is faulty, or clashes with another.
-    #[error("{setting}: {why}")]
-    Setting {
-        /// The setting, as the user knows it.
-        setting: String,
-        /// What is wrong with it.
-        why: String,
-    },
-}
 
 fn wrong(setting: impl Display, why: impl Display) -> ConfigError {
     ConfigError::Setting { setting: without_passwords(&setting.to_string()), why: why.to_string() }

@@ -2,6 +2,7 @@
 
 use std::io;
 use std::net::SocketAddr;
+use std::path::PathBuf;
 
 use crate::formats::{ModelError, ReadError};
 use crate::transport;
@@ -54,4 +55,28 @@ pub enum Error {
     /// The thread of this name did not finish when the daemon stopped.
     #[error("the thread {0:?} is stuck, and its last events may be missing")]
     Stuck(String),
+}
+
+/// Why settings cannot be used.
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    /// The file cannot be read, or has a wrong key or value.
+    #[error("cannot use the configuration {}: {why}", path.display())]
+    File {
+        /// The file.
+        path: PathBuf,
+        /// What is wrong, and on which line.
+        why: String,
+    },
+    /// A number is out of its range.
+    #[error("{0}")]
+    Range(String),
+    /// A setting is faulty, or clashes with another.
+    #[error("{setting}: {why}")]
+    Setting {
+        /// The setting, as the user knows it.
+        setting: String,
+        /// What is wrong with it.
+        why: String,
+    },
 }

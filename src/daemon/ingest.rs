@@ -3,14 +3,15 @@
 //! Receiving is much cheaper than decoding. So the socket is kept empty, and messages wait here, where
 //! their wait is known and old ones can be dropped, rather than unseen at the publisher.
 
+use super::shared::Shared;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use crossbeam_channel::{SendTimeoutError, Sender};
 
+use super::TICK;
 use super::backlog::{Backlog, Turn};
 use super::feed::{DROPPED, Feed};
-use super::{Shared, TICK};
 use crate::formats::{Decoder, topic};
 use crate::skeleton::Frame;
 use crate::transport::{ArrivalClock, Message, Subscriber};

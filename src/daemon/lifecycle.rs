@@ -15,39 +15,16 @@ use super::ingest::Ingest;
 use super::outlet::{Outlet, Sink};
 use super::playback::{is_pipe, play_all};
 use super::reload::ModelFile;
+use super::shared::{Shared, Usage};
 use super::status::{InputStatus, ModelStatus, Status};
 use super::supervisor::{Role, Supervisor, Woken};
-use super::worker::{INBOX, Usage, Worker};
-use super::{Config, Error, Limits, TICK, web};
+use super::worker::{INBOX, Worker};
+use super::{Config, Error, TICK, web};
 use crate::recognizer::Pace;
 use crate::transport::Subscriber;
 
 /// How long each stage is given to finish once the daemon halts.
 const GRACE: Duration = Duration::from_secs(3);
-
-/// What all the threads have in common.
-pub(super) struct Shared {
-    pub status: Arc<Status>,
-    pub outlet: Outlet,
-    pub usage: Usage,
-    pub limits: Limits,
-    /// For recordings.
-    pub threads: usize,
-    pub live_threads: usize,
-    /// The work that a frame gets when there is time.
-    pub pace: Pace,
-    /// Whether recordings are played at their own pace, because the page has nothing else to show.
-    pub paced: bool,
-    /// Disconnects when the daemon halts.
-    pub halt: Receiver<()>,
-    halted: AtomicBool,
-}
-
-impl Shared {
-    pub(super) fn is_halted(&self) -> bool {
-        self.halted.load(Relaxed)
-    }
-}
 
 /// A pipeline that is running. Dropping it stops it.
 pub struct Daemon {

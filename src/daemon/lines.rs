@@ -21,7 +21,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_millis(2);
 
 /// The pipeline's end.
-pub(super) struct Lines {
+pub(super) struct LineQueue {
     /// Whole lines, or `None` after the last. It is bounded by `queued`.
     channel: Sender<Option<Vec<u8>>>,
     queued: Arc<AtomicUsize>,
@@ -35,15 +35,15 @@ pub(super) struct Writer {
     queued: Arc<AtomicUsize>,
 }
 
-pub(super) fn channel() -> (Lines, Writer) {
+pub(super) fn channel() -> (LineQueue, Writer) {
     let ((sender, receiver), queued) = (unbounded(), Arc::<AtomicUsize>::default());
     (
-        Lines { channel: sender, queued: queued.clone(), hurried: false.into() },
+        LineQueue { channel: sender, queued: queued.clone(), hurried: false.into() },
         Writer { channel: receiver, queued },
     )
 }
 
-impl Lines {
+impl LineQueue {
     /// Queues whole lines. It waits for room, and calls `stalled` if that takes long.
     pub(super) fn push(&self, lines: &[u8], stalled: impl FnOnce()) {
         let (mut began, mut stalled) = (None, Some(stalled));

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::config::{Output, Place};
 use super::event_log::EventLog;
-use super::lines::{self, Lines};
+use super::lines::{self, LineQueue};
 use super::open_events::OpenEvents;
 use super::status::{OutputStatus, Status};
 use super::supervisor::{Role, Supervisor};
@@ -24,7 +24,7 @@ use crate::transport::{self, Publisher, unix_time};
 enum Channel {
     /// With whether a recording waits for its subscribers.
     Socket(Publisher, AtomicBool),
-    Lines(Lines),
+    Lines(LineQueue),
 }
 
 pub(super) struct Sink {
@@ -228,7 +228,7 @@ impl Outlet {
         self.lines().count() == self.sinks.len()
     }
 
-    fn lines(&self) -> impl Iterator<Item = &Lines> {
+    fn lines(&self) -> impl Iterator<Item = &LineQueue> {
         self.sinks.iter().filter_map(|sink| match &sink.channel {
             Channel::Lines(lines) => Some(lines),
             Channel::Socket(..) => None,
@@ -237,7 +237,7 @@ impl Outlet {
 
     /// From now on a stalled sink holds nothing up.
     pub(super) fn hurry(&self) {
-        self.lines().for_each(Lines::hurry);
+        self.lines().for_each(LineQueue::hurry);
     }
 
     /// Ends every `start` that is still open, and sends nothing after that.
@@ -250,6 +250,6 @@ impl Outlet {
         }
         self.flush(state);
         state.closed = true;
-        self.lines().for_each(Lines::close);
+        self.lines().for_each(LineQueue::close);
     }
 }

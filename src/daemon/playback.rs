@@ -4,6 +4,7 @@
 //! given, so that the output is the same every time. For the live page they are instead played one
 //! after another, at their own pace.
 
+use super::shared::Shared;
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -15,7 +16,7 @@ use super::config::Place;
 use super::feed::Feed;
 use super::status::ModelStatus;
 use super::stream::Stream;
-use super::{Error, Shared, TICK, lock};
+use super::{Error, TICK, lock};
 use crate::formats::{Message, ReadError, Recording};
 use crate::recognizer::{EndReason, Event};
 

@@ -1,8 +1,10 @@
 //! One stream, live or recorded: its recogniser, and what is measured of it.
 
+use super::shared::Shared;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use super::TICK;
 use super::bursts::Bursts;
 use super::clock::PublisherClock;
 use super::diagnosis::inputs::is_overloaded;
@@ -10,7 +12,6 @@ use super::diagnosis::{Diagnosis, Vitals};
 use super::feed::Feed;
 use super::status::{ModelStatus, PersonView, Slot, StreamView};
 use super::trouble::Trouble;
-use super::{Shared, TICK};
 use crate::formats::{Reporter, StreamStatus, Suspicion};
 use crate::recognizer::{EndReason, Event, Model, Pace, Person, Recognizer, Refusal};
 use crate::skeleton::Frame;

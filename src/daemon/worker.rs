@@ -1,8 +1,8 @@
 //! A recogniser thread: it owns some of the live streams, and vouches for them in each heartbeat.
 
+use super::shared::{Shared, Usage};
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,7 @@ use super::feed::{DROPPED, SKIPPED};
 use super::ingest::Arrival;
 use super::status::ModelStatus;
 use super::stream::Stream;
-use super::{Error, Shared, TICK};
+use super::{Error, TICK};
 use crate::recognizer::{EndReason, Event, Pace};
 use crate::skeleton::{Body, Frame};
 
@@ -31,13 +31,6 @@ const OVERSLEPT: Duration = Duration::from_millis(500);
 /// How long a silent stream is remembered: a camera, which is shown as missing meanwhile, and any other name.
 const MISSED_FOR: Duration = Duration::from_secs(24 * 60 * 60);
 const KEPT_FOR: Duration = Duration::from_secs(30);
-
-/// What all recogniser threads follow together, to be held against the limits.
-#[derive(Default)]
-pub(super) struct Usage {
-    streams: AtomicUsize,
-    people: AtomicUsize,
-}
 
 struct Followed {
     stream: Stream,

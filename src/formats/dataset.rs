@@ -1,7 +1,5 @@
 //! A data set: recordings, and what is performed when in them.
 
-use std::fs::File;
-use std::io::Cursor;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,7 +8,7 @@ use rayon::prelude::*;
 
 use super::error::{Fault, quoted};
 use super::write::folder;
-use super::{ReadError, ReadOptions, label_folders, labels, read_frames};
+use super::{ReadError, ReadOptions, read_frames};
 use crate::skeleton::Frame;
 
 /// The label of time in which no gesture is performed.
@@ -58,6 +56,21 @@ impl Row {
     }
 }
 
+/// A row to add to `labels.csv`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct NewRow {
+    /// The recording's path, absolute or relative to the data set.
+    pub recording: String,
+    /// Who performs. It may be empty.
+    pub subject: String,
+    /// What is performed.
+    pub label: String,
+    /// Seconds on the recording's clock.
+    pub start: Option<f64>,
+    /// Seconds on the recording's clock.
+    pub end: Option<f64>,
+}
+
 /// A recording that a data set names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Source {
@@ -81,35 +94,6 @@ pub struct Dataset {
 }
 
 impl Dataset {
-    /// Reads the `labels.csv` of a folder, or a file like it. The recordings are not yet opened.
-    ///
-    /// A folder without one may have a subfolder of recordings for each label.
-    pub fn open(path: &Path) -> Result<Self, ReadError> {
-        let file = if path.is_dir() { labels_in(path) } else { path.to_owned() };
-        match File::open(&file) {
-            Ok(bytes) if bytes.metadata().is_ok_and(|found| found.is_file() && found.len() == 0) => {
-                Err(ReadError::new(&file, "the file is empty"))
-            }
-            Ok(bytes) => Self::from_reader(bytes, &file),
-            Err(_) if path.is_dir() && !file.exists() => {
-                let rows = label_folders::rows(path)?;
-                if rows.is_empty() {
-                    return Err(ReadError::new(path, label_folders::why_none(path)));
-                }
-                label_folders::warn_of_unused(path, &rows);
-                let text = labels::text_of(&rows).map_err(|error| ReadError::new(path, error))?;
-                let read = labels::read(Cursor::new(text), &file);
-                read.map(|(dataset, _)| dataset).map_err(|fault| ReadError::new(path, fault.cause))
-            }
-            Err(error) => Err(ReadError::new(&file, error)),
-        }
-    }
-
-    /// Reads the contents of a `labels.csv` that lies at `file`.
-    pub fn from_reader(bytes: impl std::io::Read + Send + 'static, file: &Path) -> Result<Self, ReadError> {
-        labels::read(bytes, file).map(|(dataset, _)| dataset).map_err(|fault| fault.in_file(file))
-    }
-
     /// Clips in memory, each with its label and its subject.
     pub fn of_clips(clips: impl IntoIterator<Item = (Vec<Frame>, String, Option<String>)>) -> Self {
         let entry = |(recording, (frames, label, subject))| {
@@ -126,16 +110,6 @@ impl Dataset {
         };
         let (recordings, rows) = clips.into_iter().enumerate().map(entry).unzip();
         Self { file: "the clips".into(), recordings, rows }
-    }
-
-    /// Whether a path names a data set, and not a recording.
-    pub fn is_at(path: &Path) -> bool {
-        if path.is_dir() {
-            labels_in(path).is_file() || label_folders::rows(path).is_ok_and(|rows| !rows.is_empty())
-        } else {
-            let named = path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(LABELS_FILE));
-            path.is_file() && (named || File::open(path).is_ok_and(labels::has_header))
-        }
     }
 
     /// The folder to which relative paths refer.

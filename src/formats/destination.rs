@@ -1,6 +1,5 @@
 //! What a file holds, as far as a command must know before it writes there.
 
-use std::fmt;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -26,6 +25,15 @@ pub enum FileKind {
 }
 
 impl FileKind {
+    fn noun(self) -> &'static str {
+        match self {
+            Self::Model => "a model",
+            Self::Report => "a report of gramline's",
+            Self::EventLog => "a log of events",
+            Self::Recording => "a recording",
+        }
+    }
+
     /// Refuses a file that holds anything else. One that is absent or empty, a device and a pipe all pass.
     pub fn check(self, path: &Path) -> Result<(), WriteError> {
         // What the shell has opened for us, such as /dev/stdout, is the shell's to guard.
@@ -45,7 +53,7 @@ impl FileKind {
                 Self::EventLog => is_event_log(text),
                 Self::Recording => is_recording(path),
             };
-        if fits { Ok(()) } else { Err(WriteError::OtherKind { path: path.to_owned(), kind: self }) }
+        if fits { Ok(()) } else { Err(WriteError::OtherKind { path: path.to_owned(), kind: self.noun() }) }
     }
 }
 
@@ -74,15 +82,4 @@ fn is_event_log(text: &[u8]) -> bool {
 fn is_recording(path: &Path) -> bool {
     let options = ReadOptions { fps: Some(30.0), ..ReadOptions::default() };
     Recording::open(path, &options).is_ok_and(|mut frames| frames.next().is_some_and(|first| first.is_ok()))
-}
-
-impl fmt::Display for FileKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Model => "a model",
-            Self::Report => "a report of gramline's",
-            Self::EventLog => "a log of events",
-            Self::Recording => "a recording",
-        })
-    }
 }

@@ -103,7 +103,7 @@ pub enum WriteError {
         /// The file.
         path: PathBuf,
         /// What was to be written.
-        kind: super::FileKind,
+        kind: &'static str,
     },
     /// The system refused.
     #[error("cannot write {}: {cause}", path.display())]

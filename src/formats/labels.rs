@@ -19,7 +19,7 @@ use super::names::{PathFinder, folded, normalised};
 use super::times::clock_time;
 use super::write::{folder, lock_folder};
 use super::{
-    BACKGROUND, Dataset, ReadError, Row, Source, WriteError, label_folders, limits, write_atomically,
+    BACKGROUND, Dataset, NewRow, ReadError, Row, Source, WriteError, label_folders, limits, write_atomically,
 };
 use crate::skeleton::TimeUnit;
 
@@ -240,21 +240,6 @@ fn as_text(text: &str) -> Cow<'_, str> {
     let file_name =
         !text.starts_with(['=', '+', '-', '@', '\'', '#']) && text.contains(".csv") | text.contains(".json");
     if looks_active(text) && !whole_number && !file_name { format!("'{text}").into() } else { text.into() }
-}
-
-/// A row to add to `labels.csv`.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct NewRow {
-    /// The recording's path, absolute or relative to the data set.
-    pub recording: String,
-    /// Who performs. It may be empty.
-    pub subject: String,
-    /// What is performed.
-    pub label: String,
-    /// Seconds on the recording's clock.
-    pub start: Option<f64>,
-    /// Seconds on the recording's clock.
-    pub end: Option<f64>,
 }
 
 /// Adds rows to a folder's `labels.csv`, or creates it: all of them or, on any failure, none.

@@ -17,6 +17,7 @@
 mod cells;
 mod csv_reader;
 mod dataset;
+mod dataset_open;
 mod destination;
 mod error;
 mod event;
@@ -38,13 +39,13 @@ mod splits;
 mod times;
 mod write;
 
-pub use dataset::{BACKGROUND, Dataset, Row, Source};
+pub use dataset::{BACKGROUND, Dataset, NewRow, Row, Source};
 pub use destination::FileKind;
 pub use error::{ReadError, WriteError};
 pub use event::{
     Heartbeat, Notice, PersonStatus, Stamp, StreamStatus, Suspicion, decode_event, encode_event,
 };
-pub use labels::{NewRow, append_rows};
+pub use labels::append_rows;
 pub use message::{DecodeError, Decoder, Encoding, Message, encode_frame};
 pub use model_file::{ModelError, ModelFault, load_model, model_from_bytes, model_to_bytes, save_model};
 pub use names::{folded, normalised};

@@ -11,12 +11,12 @@ pub(super) type Lanes = [f32; LANES];
 
 /// Lanes that begin on cache lines.
 #[derive(Debug)]
-pub(super) struct Lines {
+pub(super) struct CacheLines {
     numbers: Vec<f32>,
     start: usize,
 }
 
-impl Lines {
+impl CacheLines {
     pub fn zeros(lines: usize) -> Self {
         let mut numbers = vec![0.0; (lines + 1) * LANES];
         let start = numbers.as_ptr().align_offset(size_of::<Lanes>()) % LANES;
@@ -30,7 +30,7 @@ impl Lines {
     }
 }
 
-impl Clone for Lines {
+impl Clone for CacheLines {
     fn clone(&self) -> Self {
         let mut copy = Self::zeros(self.len());
         copy.copy_from_slice(self);
@@ -38,7 +38,7 @@ impl Clone for Lines {
     }
 }
 
-impl Deref for Lines {
+impl Deref for CacheLines {
     type Target = [Lanes];
 
     #[inline]
@@ -47,7 +47,7 @@ impl Deref for Lines {
     }
 }
 
-impl DerefMut for Lines {
+impl DerefMut for CacheLines {
     #[inline]
     fn deref_mut(&mut self) -> &mut [Lanes] {
         self.numbers[self.start..].as_chunks_mut().0

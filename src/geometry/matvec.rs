@@ -5,7 +5,7 @@
 
 use pulp::{Arch, Simd, WithSimd};
 
-use super::lanes::{LANES, Lines, add_product};
+use super::lanes::{CacheLines, LANES, add_product};
 
 /// The columns that are summed side by side, so that no multiply-add waits for the last.
 const ABREAST: usize = 4;
@@ -13,7 +13,7 @@ const ABREAST: usize = 4;
 /// Strips of sixteen rows, each stored a column to a line.
 #[derive(Debug)]
 pub(crate) struct PackedMatrix {
-    lines: Lines,
+    lines: CacheLines,
     columns: usize,
     arch: Arch,
 }
@@ -22,7 +22,7 @@ impl PackedMatrix {
     /// From its entries, row by row.
     pub fn new(entries: &[f32], columns: usize) -> Self {
         let rows = entries.chunks_exact(columns.max(1));
-        let mut lines = Lines::zeros(rows.len().div_ceil(LANES) * columns);
+        let mut lines = CacheLines::zeros(rows.len().div_ceil(LANES) * columns);
         for (index, row) in rows.enumerate() {
             let strip = &mut lines[index / LANES * columns..];
             strip.iter_mut().zip(row).for_each(|(line, &entry)| line[index % LANES] = entry);

@@ -22,7 +22,7 @@ const BEAT: f64 = 0.25;
 
 /// A label that is being performed.
 #[derive(Debug)]
-pub(super) struct Signal {
+pub(super) struct Signalling {
     pub(super) label: Arc<str>,
     /// When we first heard of this performance.
     pub(super) began: f64,
@@ -56,7 +56,7 @@ pub(super) struct Person {
     pub(super) place: usize,
     /// Their frames a second, if the daemon says.
     pub(super) rate: Option<f64>,
-    pub(super) signal: Option<Signal>,
+    pub(super) signal: Option<Signalling>,
     pub(super) doubt: Doubt,
     /// Until when the second signal of a sequence may begin, once they have given the first.
     pub(super) primed_until: f64,
@@ -110,7 +110,7 @@ impl Person {
     }
 
     fn begin(&mut self, label: Option<&Arc<str>>, now: f64) {
-        self.signal = label.map(|label| Signal {
+        self.signal = label.map(|label| Signalling {
             label: label.clone(),
             began: now,
             unbroken: now,

@@ -2,16 +2,14 @@
 
 use super::geofence::Geofence;
 use super::observer::{Observer, Person, STALE};
-use super::sequence::Progress;
+use super::progress::Progress;
+use super::reason::LEAST_RATE;
 use super::{Config, DroneState, Ending, Order, Reason, Status};
 use crate::formats::{Notice, Stamp};
 use crate::skeleton::PersonId;
 
 /// After so many seconds without fresh data, nobody can say that the operator's id is still theirs.
 const FORGET: f64 = 2.0;
-/// The fewest frames a second at which the drone moves. A camera that is sold as 10 passes. Seeing that a
-/// signal has ended takes about five frames, and a slower camera may miss the top of a swing altogether.
-pub(super) const LEAST_RATE: f64 = 9.0;
 /// A move stops once its own signal has shown no sign for so many seconds. Its label ends later, as a label
 /// must outlast the dips of a performance.
 const FADING: f64 = 0.1;

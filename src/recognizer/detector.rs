@@ -9,8 +9,8 @@ use super::live::{ScoreStream, WARM_UP};
 use super::model::{Learned, Model};
 use super::normalise::Normaliser;
 use super::projection::ticks;
-use super::repetition::Counter;
-use super::smooth::Smoother;
+use super::repetition::CycleCounter;
+use super::smooth::MovingAverage;
 use super::stillness::Stillness;
 use crate::skeleton::{Point, Resampler, Tick};
 
@@ -52,10 +52,10 @@ struct Stages {
     model: Arc<Model>,
     normaliser: Normaliser,
     stream: ScoreStream,
-    smoothers: Vec<Smoother>,
+    smoothers: Vec<MovingAverage>,
     evidence: Vec<f32>,
     decider: Decider,
-    counter: Counter,
+    counter: CycleCounter,
     /// Only if a label ends at rest.
     stillness: Option<Stillness>,
     scores: Vec<Score>,
@@ -81,11 +81,11 @@ impl Detector {
             smoothers: live
                 .classes
                 .iter()
-                .map(|class| Smoother::new(class.smoothing, embedding.rate))
+                .map(|class| MovingAverage::new(class.smoothing, embedding.rate))
                 .collect(),
             evidence: vec![0.0; live.classes.len()],
             decider: Decider::new(model.rules()),
-            counter: Counter::new(embedding),
+            counter: CycleCounter::new(embedding),
             stillness: (live.classes.iter().any(|class| class.ends_at_rest))
                 .then(|| Stillness::new(rig.joints.len(), embedding.rate)),
             scores: vec![Score::default(); live.classes.len()],
@@ -218,7 +218,7 @@ impl Stages {
         let mut poses = std::mem::take(&mut self.undecided).max(1);
         let ready = self.poses > ticks(WARM_UP, embedding.rate) && live.classes.iter().any(visible);
         if !ready || !self.scored || poses > ticks(STALE, embedding.rate) {
-            self.smoothers.iter_mut().for_each(Smoother::clear);
+            self.smoothers.iter_mut().for_each(MovingAverage::clear);
             poses = 1;
         }
         if ready {

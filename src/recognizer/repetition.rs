@@ -15,7 +15,7 @@ const APERIODIC: f32 = 0.9;
 const COMPONENTS: usize = 16;
 
 /// One person's latest postures, and the cycles among those of the active performance.
-pub(super) struct Counter {
+pub(super) struct CycleCounter {
     rate: f64,
     postures: Ring<[f32; COMPONENTS]>,
     differences: Differences,
@@ -29,7 +29,7 @@ pub(super) struct Counter {
     period: Option<f32>,
 }
 
-impl Counter {
+impl CycleCounter {
     pub fn new(embedding: &Embedding) -> Self {
         let (rate, longest) = (embedding.rate, ticks(LONGEST_PERIOD, embedding.rate));
         let (postures, differences) = (Ring::new(longest), Differences::new(longest));

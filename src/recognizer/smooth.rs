@@ -9,7 +9,7 @@ const RISING: (f32, f64) = (0.15, 0.3);
 const FADING: (f32, f64) = (2.0, 0.2);
 
 /// A moving average of scores, with one score for each pose whether or not it was decided on.
-pub(crate) struct Smoother {
+pub(crate) struct MovingAverage {
     scores: Ring<f32>,
     length: usize,
     lately: usize,
@@ -22,7 +22,7 @@ pub(crate) struct Smoother {
     zeros: usize,
 }
 
-impl Smoother {
+impl MovingAverage {
     pub fn new(seconds: f64, rate: f64) -> Self {
         let length = ticks(seconds, rate);
         Self {

@@ -3,7 +3,7 @@
 use super::hands::{Place, near, one_hand_free, settled, spot};
 use super::movement::Movement;
 use super::physique::Physique;
-use super::posture::{LEFT, Limb, Posture, RIGHT, forwards, limb, roughly, towards};
+use super::posture::{Angles, LEFT, Posture, RIGHT, forwards, limb, roughly, towards};
 use super::rng::Rng;
 use super::signals::{Signal, Style};
 
@@ -39,7 +39,7 @@ pub(super) fn wait(movement: &mut Movement, posture: Posture, rng: &mut Rng) {
 }
 
 /// An arm in any position that an arm can take.
-fn anywhere(rng: &mut Rng) -> Limb {
+fn anywhere(rng: &mut Rng) -> Angles {
     let lift = rng.range(0.0, 1.0).powf(1.4) * 170.0;
     let plane = rng.range(-15.0, 115.0);
     limb((lift, plane), (lift + rng.range(-10.0, 120.0), plane + rng.range(-15.0, 60.0)))

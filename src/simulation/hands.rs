@@ -1,7 +1,7 @@
 //! Where hands go: inverse kinematics for an arm, and the places where a hand comes to rest.
 
 use super::physique::turn;
-use super::posture::{Limb, Posture, directions, limb, plane, roughly, slanted};
+use super::posture::{Angles, Posture, directions, limb, plane, roughly, slanted};
 use super::rng::Rng;
 use crate::skeleton::Point;
 
@@ -21,7 +21,7 @@ pub(super) fn near(spot: Point, most: f32, rng: &mut Rng) -> Point {
 }
 
 /// The arm that puts its wrist at a spot, or points there if that is too far. `flare` swivels the elbow outwards.
-pub(super) fn reach(wrist: Point, flare: f32) -> Limb {
+pub(super) fn reach(wrist: Point, flare: f32) -> Angles {
     let from_shoulder = wrist - Point::x() * HALF_SHOULDERS;
     let axis = from_shoulder.try_normalize(1e-4).unwrap_or(Point::z());
     let distance = from_shoulder.norm().clamp(0.1, 0.99 * (UPPER_ARM + FOREARM));
@@ -113,7 +113,7 @@ impl Place {
         (Self::Propped, 1),
     ];
 
-    pub fn arm(self, rng: &mut Rng) -> Limb {
+    pub fn arm(self, rng: &mut Rng) -> Angles {
         let mut range = |low: f32, high: f32| rng.range(low, high);
         let (wrist, flare) = match self {
             Self::Clasped | Self::BehindBack | Self::BeforeThigh => return self.low_arm(rng),
@@ -137,7 +137,7 @@ impl Place {
     }
 
     /// Resting hands that meet have the elbows bent, or well outside the shoulders. Those of `land` are neither.
-    fn low_arm(self, rng: &mut Rng) -> Limb {
+    fn low_arm(self, rng: &mut Rng) -> Angles {
         let bent = matches!(self, Self::Clasped) && rng.chance(0.65);
         let out = if bent || matches!(self, Self::BeforeThigh) { 1.0 } else { 8.0 }
             + 14.0 * rng.range(0.0, 1.0).powi(2);
@@ -172,7 +172,7 @@ pub(super) fn resting_low(posture: Posture, rng: &mut Rng) -> Posture {
     let arm = rng
         .pick(&[Place::Clasped, Place::Clasped, Place::Clasped, Place::BeforeThigh, Place::BehindBack])
         .arm(rng);
-    let uneven = roughly(Limb::zeros(), 10.0, rng);
+    let uneven = roughly(Angles::zeros(), 10.0, rng);
     posture.with_arms([arm + uneven, arm - uneven])
 }
 

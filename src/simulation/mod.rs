@@ -17,11 +17,13 @@ mod resting;
 mod rng;
 mod sensor;
 mod signals;
+mod stage;
 
 pub use action::Action;
 pub use everyday::everyday;
 pub(crate) use everyday::everyday_script;
 pub use movement::Repetitions;
-pub use person::{Performance, Signaller, Span, Stage, demo};
+pub use person::{Performance, Signaller, Span, demo};
 pub(crate) use rng::Rng;
 pub use signals::Signal;
+pub use stage::Stage;

@@ -2,7 +2,7 @@
 
 use std::f32::consts::{FRAC_PI_2, PI};
 
-use super::posture::{Limb, Posture};
+use super::posture::{Angles, Posture};
 use super::rng::Rng;
 
 /// How often a repeated action was done.
@@ -150,7 +150,7 @@ impl Movement {
             let [upper, lower] = [delay, delay + self.whip].map(|lag| {
                 self.blend(t - lag, |from, to, share| from.arms[side].lerp(&to.arms[side], share))
             });
-            posture.arms[side] = Limb::new(upper.x, upper.y, lower.z, lower.w);
+            posture.arms[side] = Angles::new(upper.x, upper.y, lower.z, lower.w);
         }
         posture
     }

@@ -1,45 +1,16 @@
 //! The signaller: a script in, frames out.
 
-use std::sync::Arc;
-
 use super::movement::{Movement, Repetitions};
 use super::physique::part::SHOULDER;
 use super::physique::{Physique, joint, turn};
 use super::posture::{LEFT, Posture, RIGHT};
 use super::rng::Rng;
 use super::sensor::Sensor;
-use super::{Action, Signal};
-use crate::skeleton::{Dims, Frame, Layout, Point};
+use super::{Action, Signal, Stage};
+use crate::skeleton::{Frame, Point};
 
 /// A body that falls out of sight is not seen once it lies still, or its shoulders are under this height, in metres.
 const HORIZON: f32 = 0.4;
-
-/// How the signaller is filmed.
-#[derive(Clone, Debug)]
-pub struct Stage {
-    /// The joints reported. Any that the signaller's body does not have are always missing.
-    pub layout: Arc<Layout>,
-    /// Pixels, or positions in space.
-    pub dims: Dims,
-    /// Frames a second.
-    pub rate: f64,
-    /// From 0, for the one typical body, view and style, to 1, for their whole range.
-    pub variety: f32,
-    /// Scales jitter, lost joints and misplaced limbs: 0 for none, 1 for the range of good sensors, 1.5 for poor ones.
-    pub noise: f32,
-    /// Degrees by which the camera looks down more than usual: about 30 from the corner of a ceiling.
-    pub elevation: f32,
-    /// Metres by which the camera slowly strays each way, as a drone's does.
-    pub drift: f32,
-}
-
-impl Default for Stage {
-    /// COCO-18 in 2D at 30 Hz, with full variety and noise.
-    fn default() -> Self {
-        let layout = Layout::named("coco-18").expect("it is built in");
-        Self { layout, dims: Dims::Two, rate: 30.0, variety: 1.0, noise: 1.0, elevation: 0.0, drift: 0.0 }
-    }
-}
 
 /// When one action of a script took place, in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,7 +4,7 @@
 
 use nalgebra::{Rotation3, Vector3};
 
-use super::posture::{LEFT, Limb, Posture, RIGHT, direction, directions, lift};
+use super::posture::{Angles, LEFT, Posture, RIGHT, direction, directions, lift};
 use super::rng::Rng;
 use crate::skeleton::{Axes, Layout, Point};
 
@@ -84,19 +84,19 @@ impl Physique {
     }
 
     /// How far a lifted arm draws its shoulder up and in, and so looks shorter, from 0 to about 1.
-    fn lifted(&self, arm: Limb) -> f32 {
+    fn lifted(&self, arm: Angles) -> f32 {
         self.shrug * (lift(arm) / 150.0).min(1.0)
     }
 
     /// The left shoulder and elbow, from the top of the trunk.
-    fn shoulder_and_elbow(&self, arm: Limb, upper: Point) -> [Point; 2] {
+    fn shoulder_and_elbow(&self, arm: Angles, upper: Point) -> [Point; 2] {
         let lifted = self.lifted(arm);
         let shoulder = Point::new(self.shoulders / 2.0 - 0.035 * lifted, 0.04 * lifted, 0.0);
         [shoulder, shoulder + upper * self.upper_arm * (1.0 - 0.25 * lifted)]
     }
 
     /// The raised arm, with its forearm leant so that two such arms have their wrists `gap` metres apart.
-    pub fn with_wrists_apart(&self, mut arm: Limb, gap: f32) -> Limb {
+    pub fn with_wrists_apart(&self, mut arm: Angles, gap: f32) -> Angles {
         let [_, elbow] = self.shoulder_and_elbow(arm, directions(arm)[0]);
         let inwards = (elbow.x - gap / 2.0) / (self.forearm * arm.w.to_radians().cos());
         arm.z = 180.0 + inwards.clamp(-0.95, 0.95).asin().to_degrees();

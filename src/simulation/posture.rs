@@ -15,16 +15,16 @@ pub(super) const RIGHT: usize = 1;
 ///
 /// Lift is 0 hanging, 90 level and 180 straight up; past 180 the part leans back in. The plane in
 /// which it lifts is 0 out to its own side, 90 forwards and 180 across the body.
-pub(super) type Limb = Vector4<f32>;
+pub(super) type Angles = Vector4<f32>;
 
 /// A limb from its two parts, each as `(lift, plane)`.
-pub(super) fn limb(upper: (f32, f32), lower: (f32, f32)) -> Limb {
+pub(super) fn limb(upper: (f32, f32), lower: (f32, f32)) -> Angles {
     let (ahead, out) = upper.1.to_radians().sin_cos();
-    Limb::new(upper.0 * out, upper.0 * ahead, lower.0, lower.1)
+    Angles::new(upper.0 * out, upper.0 * ahead, lower.0, lower.1)
 }
 
 /// A limb that bends in the forward plane.
-pub(super) fn forwards(upper: f32, lower: f32) -> Limb {
+pub(super) fn forwards(upper: f32, lower: f32) -> Angles {
     limb((upper, 85.0), (lower, 90.0))
 }
 
@@ -39,7 +39,7 @@ pub(super) fn plane(out: f32, ahead: f32) -> f32 {
 }
 
 /// The lift of a limb's upper part.
-pub(super) fn lift(limb: Limb) -> f32 {
+pub(super) fn lift(limb: Angles) -> f32 {
     limb.xy().norm()
 }
 
@@ -50,14 +50,14 @@ pub(super) fn direction(lift: f32, plane: f32) -> Point {
 }
 
 /// The unit vectors of a limb's upper and lower part.
-pub(super) fn directions(limb: Limb) -> [Point; 2] {
+pub(super) fn directions(limb: Angles) -> [Point; 2] {
     let lift = lift(limb).max(1e-6);
     let (rise, drop) = lift.to_radians().sin_cos();
     [Point::new(rise * limb.x / lift, -drop, rise * limb.y / lift), direction(limb.z, limb.w)]
 }
 
 /// The limb, with each angle off by up to `most`.
-pub(super) fn roughly(limb: Limb, most: f32, rng: &mut Rng) -> Limb {
+pub(super) fn roughly(limb: Angles, most: f32, rng: &mut Rng) -> Angles {
     limb.map(|angle| angle + rng.about(most))
 }
 
@@ -69,9 +69,9 @@ pub(super) fn towards(side: usize) -> f32 {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Posture {
     /// Relative to the chest.
-    pub arms: [Limb; 2],
+    pub arms: [Angles; 2],
     /// Relative to the hips.
-    pub legs: [Limb; 2],
+    pub legs: [Angles; 2],
     /// The trunk bent forwards.
     pub lean: f32,
     /// The trunk bent to the left.
@@ -113,27 +113,27 @@ impl Posture {
         }
     }
 
-    pub fn with_arm(mut self, side: usize, arm: Limb) -> Self {
+    pub fn with_arm(mut self, side: usize, arm: Angles) -> Self {
         self.arms[side] = arm;
         self
     }
 
-    pub fn with_arms(self, arms: [Limb; 2]) -> Self {
+    pub fn with_arms(self, arms: [Angles; 2]) -> Self {
         Self { arms, ..self }
     }
 
     /// Both arms much the same.
-    pub fn with_both(self, arm: Limb, rng: &mut Rng) -> Self {
+    pub fn with_both(self, arm: Angles, rng: &mut Rng) -> Self {
         self.with_arms([roughly(arm, 8.0, rng), roughly(arm, 8.0, rng)])
     }
 
-    pub fn with_leg(mut self, side: usize, leg: Limb) -> Self {
+    pub fn with_leg(mut self, side: usize, leg: Angles) -> Self {
         self.legs[side] = leg;
         self
     }
 
     /// Both legs much the same.
-    pub fn with_legs(self, leg: Limb, rng: &mut Rng) -> Self {
+    pub fn with_legs(self, leg: Angles, rng: &mut Rng) -> Self {
         Self { legs: [roughly(leg, 6.0, rng), roughly(leg, 6.0, rng)], ..self }
     }
 

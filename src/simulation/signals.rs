@@ -4,7 +4,7 @@
 
 use super::movement::Movement;
 use super::physique::Physique;
-use super::posture::{LEFT, Limb, Posture, RIGHT, limb, roughly, slanted};
+use super::posture::{Angles, LEFT, Posture, RIGHT, limb, roughly, slanted};
 use super::rng::Rng;
 
 /// A marshalling signal. Left and right are the signaller's own.
@@ -99,7 +99,7 @@ impl Style {
             Signal::Land | Signal::LandingDirection => 9.0,
             _ => 8.0,
         };
-        let uneven = roughly(Limb::zeros(), unevenness, rng);
+        let uneven = roughly(Angles::zeros(), unevenness, rng);
         let still = match signal {
             Signal::HaveCommand => Some((LEFT, rest.arms[LEFT])),
             Signal::MoveToLeft => Some((RIGHT, level(rng))),
@@ -158,9 +158,9 @@ impl Style {
 }
 
 /// An arm at the low and at the high end of its swing, and the period.
-type Swing = (Limb, Limb, Option<f32>);
+type Swing = (Angles, Angles, Option<f32>);
 
-fn held(arm: Limb) -> Swing {
+fn held(arm: Angles) -> Swing {
     (arm, arm, None)
 }
 
@@ -171,13 +171,13 @@ fn sideways(low: (f32, f32), high: (f32, f32), period: f32, rng: &mut Rng) -> Sw
     (limb((low.0, plane), (low.1, lower)), limb((high.0, plane), (high.1, lower)), Some(period))
 }
 
-fn level(rng: &mut Rng) -> Limb {
+fn level(rng: &mut Rng) -> Angles {
     let (lift, plane) = (rng.range(72.0, 108.0), rng.range(-8.0, 20.0));
     limb((lift, plane), (lift + rng.range(-6.0, 14.0), plane + rng.range(0.0, 10.0)))
 }
 
 /// Nearly straight, with the elbows drawn in: that is what resting hands never do.
-fn crossed_low(rng: &mut Rng) -> Limb {
+fn crossed_low(rng: &mut Rng) -> Angles {
     let inwards = -3.0 + 14.0 * rng.range(0.0, 1.0).powf(1.5);
     let upper = slanted(-inwards, rng.range(8.0, 28.0));
     limb(upper, slanted(-rng.range(16.0, 34.0) - 0.4 * inwards, rng.range(12.0, 34.0)))

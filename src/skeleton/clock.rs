@@ -119,7 +119,7 @@ impl TimeError {
 
 /// How a believed time follows the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Tick {
+pub(super) enum Continuity {
     /// In the ordinary way.
     Next,
     /// After a pause: the frame that was just refused as a leap was right.
@@ -130,7 +130,7 @@ pub(super) enum Tick {
 
 /// A run of rising times that do not fit the clock.
 #[derive(Clone, Copy, Debug)]
-struct Doubt {
+struct Misfits {
     t: f64,
     frames: u32,
 }
@@ -144,7 +144,7 @@ pub(super) struct Clock {
     /// How many steps in a row were exactly 1 between whole numbers, and how many were under [`FAST`].
     counted: u32,
     fast: u32,
-    doubt: Option<Doubt>,
+    doubt: Option<Misfits>,
     /// The last time, if it was out of range.
     huge: Option<f64>,
 }
@@ -170,20 +170,20 @@ impl Clock {
         }
     }
 
-    pub fn tick(&mut self, t: f64) -> Result<Tick, TimeError> {
+    pub fn tick(&mut self, t: f64) -> Result<Continuity, TimeError> {
         let huge = self.huge.take();
         if !(-END_OF_TIME..END_OF_TIME).contains(&t) {
             self.huge = Some(t);
             let step = huge.map(|before| t - before).filter(|step| step.is_finite() && *step >= NOT_SECONDS);
             return Err(step.map_or(TimeError::Range(t), |step| TimeError::Unit { step }));
         }
-        let Some(last) = self.last else { return Ok(self.believe(t, 0.0, Tick::Next)) };
+        let Some(last) = self.last else { return Ok(self.believe(t, 0.0, Continuity::Next)) };
         let step = t - last;
         if step == 0.0 {
             return Err(TimeError::Repeated(t));
         }
         if step > 0.0 && step <= LEAP.max(4.0 * self.period).min(NOT_SECONDS) {
-            return Ok(self.believe(t, step, Tick::Next));
+            return Ok(self.believe(t, step, Continuity::Next));
         }
         if (-LATE..0.0).contains(&step) {
             return Err(TimeError::Backwards { t, last });
@@ -194,23 +194,25 @@ impl Clock {
             return Err(TimeError::Repeated(t));
         }
         let frames = before.map_or(1, |doubt| doubt.frames.saturating_add(1));
-        self.doubt = Some(Doubt { t, frames });
+        self.doubt = Some(Misfits { t, frames });
         match before.map(|doubt| t - doubt.t) {
             Some(step) if step >= NOT_SECONDS => Err(TimeError::Unit { step }),
-            Some(step) if t > last => Ok(self.believe(t, step, Tick::Resumed)),
-            Some(step) if frames >= RESTART_FRAMES => Ok(self.believe(t, step, Tick::Restarted)),
+            Some(step) if t > last => Ok(self.believe(t, step, Continuity::Resumed)),
+            Some(step) if frames >= RESTART_FRAMES => Ok(self.believe(t, step, Continuity::Restarted)),
             None if self.period == 0.0 && step >= NOT_SECONDS => Err(TimeError::Unit { step }),
             _ if t > last => Err(TimeError::Leap { t, last }),
             _ => Err(TimeError::Backwards { t, last }),
         }
     }
 
-    fn believe(&mut self, t: f64, step: f64, tick: Tick) -> Tick {
+    fn believe(&mut self, t: f64, step: f64, tick: Continuity) -> Continuity {
         let run = |count: u32, goes_on: bool| if goes_on { count.saturating_add(1) } else { 0 };
-        self.counted =
-            run(self.counted, step == 1.0 && t.fract() == 0.0 && (tick != Tick::Next || self.period >= 0.9));
+        self.counted = run(
+            self.counted,
+            step == 1.0 && t.fract() == 0.0 && (tick != Continuity::Next || self.period >= 0.9),
+        );
         self.fast = run(self.fast, step < FAST);
-        let steady = tick == Tick::Next && self.period > 0.0 && self.period < SLOWEST_PERIOD;
+        let steady = tick == Continuity::Next && self.period > 0.0 && self.period < SLOWEST_PERIOD;
         self.period = if steady { self.period + 0.1 * (step - self.period) } else { step };
         self.last = Some(t);
         self.doubt = None;

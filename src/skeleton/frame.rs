@@ -4,31 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Layout;
-
-/// A position. In 2D, `z` is zero.
-pub type Point = nalgebra::Vector3<f32>;
-
-/// How many coordinates a joint has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Dims {
-    /// Image coordinates.
-    #[serde(rename = "2d")]
-    Two,
-    /// Coordinates in space.
-    #[serde(rename = "3d")]
-    Three,
-}
-
-impl Dims {
-    /// 2 or 3.
-    pub fn count(self) -> usize {
-        match self {
-            Self::Two => 2,
-            Self::Three => 3,
-        }
-    }
-}
+use super::{Dims, Layout, Point};
 
 /// One joint that the publisher saw.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -9,6 +9,7 @@ mod layout;
 mod mapping;
 mod orientation;
 mod performer;
+mod point;
 mod pose;
 mod resample;
 mod scene;
@@ -19,7 +20,7 @@ pub use anatomy::{bones, is_face_detail, is_trunk, mirror_name, mirror_partners,
 pub use camera::Camera;
 pub(crate) use clock::SLOWEST_PERIOD;
 pub use clock::{TimeError, TimeUnit};
-pub use frame::{Body, Dims, Frame, Joint, PersonId, Point};
+pub use frame::{Body, Frame, Joint, PersonId};
 pub use layout::{Axes, Layout, LayoutError, LayoutSpec, Layouts, MAX_JOINTS};
 #[doc(hidden)]
 pub use mapping::Mapping;
@@ -27,6 +28,7 @@ pub use mapping::MappingError;
 pub use orientation::Tilt;
 pub(crate) use orientation::stands_straight;
 pub use performer::{Cue, People, PerformerError, Person, performer};
+pub use point::{Dims, Point};
 pub(crate) use pose::radius;
 pub use pose::{Clip, Motion, Pose, Rig};
 #[doc(hidden)]

@@ -57,11 +57,11 @@ pub(super) struct Orientation {
     mirror: bool,
     /// When a trunk was last seen, and the direction of the most upright one then.
     last: Option<(f64, Point)>,
-    evidence: Evidence,
+    evidence: Votes,
 }
 
 #[derive(Clone, Debug, Default)]
-struct Evidence {
+struct Votes {
     /// Seconds with and without an upright body.
     upright: f64,
     turned: f64,
@@ -88,7 +88,7 @@ impl Orientation {
             to_pose,
             mirror: camera.mirror,
             last: None,
-            evidence: Evidence::default(),
+            evidence: Votes::default(),
         }
     }
 
@@ -105,7 +105,7 @@ impl Orientation {
             && up.x.abs().max(-up.y) > ALIGNED
             && facing.abs() > ALIGNED;
         if knocked_over || !(0.0..FORGET_AFTER).contains(&elapsed) {
-            *evidence = Evidence::default();
+            *evidence = Votes::default();
         } else if up.y > UPRIGHT {
             evidence.upright += elapsed.min(1.0);
             evidence.settled |= evidence.upright >= evidence.turned.clamp(SETTLED_AFTER.0, SETTLED_AFTER.1);
@@ -138,7 +138,7 @@ impl Orientation {
 
     /// How the camera seems to be turned, if it is in doubt.
     pub fn tilt(&self) -> Option<Tilt> {
-        let Evidence { turned, settled, up, facing, straight, leaning, lean, .. } = self.evidence;
+        let Votes { turned, settled, up, facing, straight, leaning, lean, .. } = self.evidence;
         if self.last?.1.y > UPRIGHT || settled {
             return (!straight && leaning >= ASKEW_AFTER)
                 .then(|| Tilt::Askew { degrees: self.turn_for(lean) });

@@ -8,7 +8,7 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::clock::Tick;
+use super::clock::Continuity;
 use super::{Camera, Frame, Motion, PersonId, Point, Pose, Rig, Scene, SceneError, TimeError, radius};
 
 /// Movement is measured over steps of this many seconds, so that jitter counts for little.
@@ -229,13 +229,13 @@ fn follow(
         let t = frame.borrow().t;
         match scene.tick(t) {
             Ok(tick) => {
-                if tick == Tick::Restarted && believed > 1 {
+                if tick == Continuity::Restarted && believed > 1 {
                     return Err(SceneError::Restart { from: before, to: t });
                 }
                 if believed == 1 && !(0.0..WILD_START).contains(&(t - before)) {
                     tracks = Tracks::default();
                 }
-                if let Some(frame) = leap.take().filter(|_| tick == Tick::Resumed) {
+                if let Some(frame) = leap.take().filter(|_| tick == Continuity::Resumed) {
                     tracks.take(&mut scene, Borrow::<Frame>::borrow(&frame));
                 }
                 tracks.take(&mut scene, frame.borrow());

@@ -25,7 +25,7 @@ pub enum Tick<'a> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct History {
+struct JointState {
     /// When the joint was last taken as reported.
     seen: f64,
     /// Whether its last report was set aside as a jump. The next one is believed.
@@ -40,7 +40,7 @@ pub struct Resampler {
     ticks: u64,
     /// The time of the last frame, with or without joints, and the time from the frame before it.
     frame: (f64, f64),
-    history: Vec<History>,
+    history: Vec<JointState>,
     before: Pose,
     latest: Pose,
     between: Pose,
@@ -102,7 +102,7 @@ impl Resampler {
         let (first, last) = self.stretch.unwrap_or_else(|| {
             self.ticks = 0;
             self.history.clear();
-            self.history.resize(pose.len(), History::default());
+            self.history.resize(pose.len(), JointState::default());
             self.latest.clear();
             self.latest.resize(pose.len(), None);
             (t, t)

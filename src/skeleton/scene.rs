@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::aspect::Aspect;
 use super::camera::believed;
-use super::clock::{Clock, Tick};
+use super::clock::{Clock, Continuity};
 use super::orientation::Orientation;
 use super::tracker::{Track, Tracker};
 use super::{
@@ -100,9 +100,9 @@ impl Scene {
     }
 
     /// Judges a frame's time.
-    pub(super) fn tick(&mut self, t: f64) -> Result<Tick, TimeError> {
+    pub(super) fn tick(&mut self, t: f64) -> Result<Continuity, TimeError> {
         let tick = self.clock.tick(t);
-        if matches!(tick, Ok(Tick::Restarted) | Err(TimeError::Unit { .. })) {
+        if matches!(tick, Ok(Continuity::Restarted) | Err(TimeError::Unit { .. })) {
             self.tracker.clear();
         }
         tick

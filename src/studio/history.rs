@@ -13,17 +13,17 @@ const KEPT: usize = 1000;
 
 /// A change that the user made, and the edits that reverse its present state.
 #[derive(Clone, Serialize, Deserialize)]
-struct Step {
+struct Undoable {
     title: String,
     edits: Vec<RowEdit>,
 }
 
 #[derive(Default, Serialize, Deserialize)]
 struct Steps {
-    done: Vec<Step>,
-    undone: Vec<Step>,
+    done: Vec<Undoable>,
+    undone: Vec<Undoable>,
     /// Steps that another program has reversed, oldest first, as a spreadsheet does that saves an old copy.
-    overwritten: Vec<Step>,
+    overwritten: Vec<Undoable>,
     /// Of `labels.csv` as the studio left it.
     checksum: u32,
 }
@@ -40,7 +40,7 @@ impl Steps {
         // Back to the last step that has left a row. One between may have changed a row that was itself lost.
         let has = |row: &RowValues| rows.iter().any(|other| other.is_same(row));
         let mut kept = self.done.len();
-        for (place, Step { edits, .. }) in self.done.iter().enumerate().rev() {
+        for (place, Undoable { edits, .. }) in self.done.iter().enumerate().rev() {
             if edits.iter().any(|edit| edit.before.as_ref().is_some_and(has)) {
                 break;
             }
@@ -120,7 +120,7 @@ impl<'a> History<'a> {
     }
 
     pub(super) fn summary(&self) -> Summary {
-        let title = |steps: &[Step]| steps.last().map(|step| step.title.clone());
+        let title = |steps: &[Undoable]| steps.last().map(|step| step.title.clone());
         let Steps { done, undone, overwritten, .. } = &self.steps;
         Summary { undo: title(done), redo: title(undone), overwritten: overwritten.len() }
     }
@@ -148,16 +148,16 @@ impl<'a> History<'a> {
     fn apply(&mut self, action: Action) -> Result<String, Error> {
         let folder = self.folder;
         let reverse =
-            |step: Step| Ok::<_, EditError>(Step { edits: edit_rows(folder, &step.edits)?, ..step });
+            |step: Undoable| Ok::<_, EditError>(Undoable { edits: edit_rows(folder, &step.edits)?, ..step });
         let Steps { done, undone, overwritten, .. } = &mut self.steps;
         match action {
             Action::Edit { title, edits } => {
-                done.push(reverse(Step { title: title.clone(), edits })?);
+                done.push(reverse(Undoable { title: title.clone(), edits })?);
                 undone.clear();
                 Ok(title)
             }
             Action::Added { title, row } => {
-                done.push(Step { title: title.clone(), edits: vec![RowEdit::new(Some(row), None)] });
+                done.push(Undoable { title: title.clone(), edits: vec![RowEdit::new(Some(row), None)] });
                 undone.clear();
                 Ok(title)
             }
@@ -176,10 +176,10 @@ impl<'a> History<'a> {
             }
             Action::Restore => {
                 let mut skipped = 0;
-                for Step { title, edits } in overwritten.drain(..) {
+                for Undoable { title, edits } in overwritten.drain(..) {
                     let edits =
                         edits.into_iter().rev().map(|edit| RowEdit::new(edit.after, edit.before)).collect();
-                    match reverse(Step { title, edits }) {
+                    match reverse(Undoable { title, edits }) {
                         Ok(step) => done.push(step),
                         Err(EditError::Stale) => skipped += 1,
                         Err(EditError::Duplicate) => {}

@@ -123,11 +123,11 @@ impl Drawn {
 }
 
 /// A file as it was when it was read.
-type Stamp = (PathBuf, Option<(u64, Option<SystemTime>)>);
+type FileVersion = (PathBuf, Option<(u64, Option<SystemTime>)>);
 
 /// The recordings last asked for, latest first.
 #[derive(Default)]
-pub(super) struct Cache(Mutex<VecDeque<(Stamp, Arc<Drawn>)>>);
+pub(super) struct Cache(Mutex<VecDeque<(FileVersion, Arc<Drawn>)>>);
 
 impl Cache {
     /// Reads one at a time, so that the many takes of one long recording read it once.

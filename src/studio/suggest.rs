@@ -36,7 +36,7 @@ pub(super) struct Suggestion {
 }
 
 /// From a `start` event to its `end`.
-struct Detection {
+struct Episode {
     label: usize,
     since: f64,
     end: f64,
@@ -76,7 +76,7 @@ pub(super) fn suggest(
             (length.map(f64::from), median(rows.iter().copied().filter(own).filter_map(lead)).map(f64::from))
         })
         .collect_vec();
-    let suggestion = |found: &Detection| {
+    let suggestion = |found: &Episode| {
         let (start, end) = match shapes[found.label] {
             (Some(length), Some(lead)) => (found.peak.0 - lead, found.peak.0 - lead + length),
             (Some(length), None) => (found.since, found.since + length),
@@ -115,15 +115,15 @@ fn fit_between(new: &mut Suggestion, taken: &[(f64, f64)]) -> bool {
     length > 0.0 && new.end - new.start > length * 2.0 / 3.0
 }
 
-fn detect(motion: &Motion, model: Model) -> Vec<Detection> {
+fn detect(motion: &Motion, model: Model) -> Vec<Episode> {
     let labels = model.labels().clone();
     let mut detector = Detector::new(Arc::new(model));
-    let mut detections = Vec::<Detection>::new();
+    let mut detections = Vec::<Episode>::new();
     for (&t, pose) in motion.times.iter().zip(&motion.poses) {
         detector.push(t, pose, Pace::Decide, &mut |event| {
             if let EventKind::Start { label, since, .. } = event {
                 let label = labels.iter().position(|other| *other == label).unwrap_or_default();
-                detections.push(Detection { label, since, end: t, peak: (t, f32::NEG_INFINITY) });
+                detections.push(Episode { label, since, end: t, peak: (t, f32::NEG_INFINITY) });
             }
         });
         if let (Some(_), Some(open), Ok(scores)) =

@@ -23,7 +23,7 @@ pub(super) struct Limb {
 }
 
 /// What training needs to know of a rig.
-pub(super) struct Body {
+pub(super) struct BodyParts {
     pub skeleton: ReferenceSkeleton,
     /// Left and right, if the rig has them.
     pub arms: Vec<Limb>,
@@ -32,7 +32,7 @@ pub(super) struct Body {
     partners: Vec<usize>,
 }
 
-impl Body {
+impl BodyParts {
     pub fn of(corpus: &Corpus, turn: bool) -> Result<Self, TrainError> {
         let names = &corpus.rig.joints;
         let each = POSES.div_ceil(corpus.takes.len().max(1));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 use nalgebra::DMatrix;
 
-use super::body::{Body, Limb};
+use super::body::{BodyParts, Limb};
 use super::error::TrainError;
 use super::quantile::median;
 use super::recipe::{Part, Recipe};
@@ -78,7 +78,7 @@ pub(super) fn block_rows(settings: &Settings) -> usize {
 /// The embedding of a training set, and its parts. `everyday` motion gets a share of the principal axes.
 pub(super) fn fit(
     rig: &Rig,
-    body: &Body,
+    body: &BodyParts,
     set: &TrainingSet,
     everyday: &[Sequence],
     settings: &Settings,

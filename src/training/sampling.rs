@@ -9,13 +9,13 @@ pub(super) fn spread<T>(items: &[T], most: usize) -> impl Iterator<Item = &T> {
 }
 
 /// A division of the takes, so that each can be scored by a model of the others.
-pub(super) struct Folds {
+pub(super) struct InnerFolds {
     pub of_takes: Vec<usize>,
     /// The subjects in the order in which they were dealt, if no two folds share one.
     pub subjects: Option<Vec<usize>>,
 }
 
-impl Folds {
+impl InnerFolds {
     /// Deals out the subjects, given each take's label and subject. If most takes' labels would then lie in
     /// one fold alone, it deals out each label's takes.
     pub fn of(takes: &[(usize, usize)], count: usize) -> Self {

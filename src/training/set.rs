@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::corpus::{Corpus, Span};
 use super::error::TrainError;
 use super::quantile::median;
-use super::sampling::Folds;
+use super::sampling::InnerFolds;
 use crate::geometry::fixed_rank::Trajectory;
 use crate::recognizer::normalise::{Normaliser, ReferenceSkeleton};
 use crate::skeleton::{Motion, Resampler};
@@ -96,8 +96,10 @@ impl TrainingSet {
             sequences_of.get(&span.recording).into_iter().flatten().filter_map(overlap).collect()
         };
 
-        let folds =
-            Folds::of(&corpus.takes.iter().map(|take| (take.label, take.span.subject)).collect_vec(), FOLDS);
+        let folds = InnerFolds::of(
+            &corpus.takes.iter().map(|take| (take.label, take.span.subject)).collect_vec(),
+            FOLDS,
+        );
         let mut instances = Vec::new();
         for (take, &fold) in corpus.takes.iter().zip(&folds.of_takes) {
             let longest =

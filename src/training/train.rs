@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use super::body::Body;
+use super::body::BodyParts;
 use super::corpus::Corpus;
 use super::error::TrainError;
 use super::findings::Finding;
@@ -46,7 +46,7 @@ pub fn train_by(
     check(settings)?;
     let metric = hankel_metric(settings.method);
     let rate = settings.rate.unwrap_or_else(|| if metric.is_some() { own_rate(corpus) } else { RATE });
-    let body = Body::of(corpus, settings.align.unwrap_or(default_align(metric)) == Align::Hips)?;
+    let body = BodyParts::of(corpus, settings.align.unwrap_or(default_align(metric)) == Align::Hips)?;
     let (set, everyday) = rayon::join(
         || TrainingSet::of(corpus, &body.skeleton, rate, recipe.simulated.map(|given| given.lead)),
         || match recipe.uses(Part::EverydayLife) {

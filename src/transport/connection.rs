@@ -7,7 +7,7 @@ use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::time::timeout;
 
 use super::barrier::Barrier;
-use super::framer::{Framer, Unit};
+use super::framer::{Framer, Piece};
 use super::guard::{Fault, Guard, Output, Role, hello};
 use super::net::{MAX_BACKLOG_BYTES, PATIENCE, Stream};
 use super::{Stats, link};
@@ -145,7 +145,7 @@ impl Connection {
     fn pass_outward(&mut self, barrier: Option<&Barrier>) -> Result<Option<u64>, Fault> {
         let mut marker = None;
         self.framer.feed(&self.buffer, |unit| {
-            if let Unit::Message { wire, single } = unit {
+            if let Piece::Message { wire, single } = unit {
                 match barrier.zip(single).and_then(|(barrier, body)| barrier.read(body)) {
                     None => self.peer.out.outward.extend_from_slice(wire),
                     number => marker = number,

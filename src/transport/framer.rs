@@ -10,7 +10,7 @@
 use bytes::{BufMut, BytesMut};
 
 use super::MAX_MESSAGE_BYTES;
-use super::guard::Fault;
+use super::fault::Fault;
 
 pub(super) const GREETING_BYTES: usize = 64;
 /// Flag: another part of the same message follows.
@@ -26,7 +26,7 @@ const MAX_COMMAND_BYTES: u64 = 8 << 10;
 const MAX_SKIPPED_BYTES: u64 = 256 << 20;
 
 /// One whole piece of the stream.
-pub(super) enum Unit<'a> {
+pub(super) enum Piece<'a> {
     Greeting(&'a [u8]),
     /// A command's body.
     Command(&'a [u8]),
@@ -68,7 +68,7 @@ impl Framer {
     pub(super) fn feed(
         &mut self,
         mut bytes: &[u8],
-        mut each: impl FnMut(Unit<'_>) -> Result<(), Fault>,
+        mut each: impl FnMut(Piece<'_>) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         loop {
             match self.state {
@@ -79,7 +79,7 @@ impl Framer {
                     self.small.extend_from_slice(take(&mut bytes, wanted));
                     check_signature(&self.small)?;
                     if self.small.len() == GREETING_BYTES {
-                        each(Unit::Greeting(&self.small))?;
+                        each(Piece::Greeting(&self.small))?;
                         self.expect_header();
                     }
                 }
@@ -118,7 +118,7 @@ impl Framer {
     fn begin_frame(
         &mut self,
         flags: u8,
-        each: &mut impl FnMut(Unit<'_>) -> Result<(), Fault>,
+        each: &mut impl FnMut(Piece<'_>) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         let is_command = flags & COMMAND != 0;
         if flags & !(MORE | LONG | COMMAND) != 0 || (is_command && flags & MORE != 0) {
@@ -135,7 +135,7 @@ impl Framer {
             self.message.extend_from_slice(&self.small);
             if self.parts > MAX_PARTS || self.size > MAX_MESSAGE_BYTES {
                 self.skipping = true;
-                each(Unit::Oversized)?;
+                each(Piece::Oversized)?;
             }
         }
         self.small.clear();
@@ -146,15 +146,15 @@ impl Framer {
     fn end_frame(
         &mut self,
         flags: u8,
-        each: &mut impl FnMut(Unit<'_>) -> Result<(), Fault>,
+        each: &mut impl FnMut(Piece<'_>) -> Result<(), Fault>,
     ) -> Result<(), Fault> {
         if flags & COMMAND != 0 {
-            each(Unit::Command(&self.small))?;
+            each(Piece::Command(&self.small))?;
         } else if flags & MORE == 0 {
             if !self.skipping {
                 let wire = &self.message[..];
                 let single = (self.parts == 1).then(|| &wire[wire.len() - self.size..]);
-                each(Unit::Message { wire, single })?;
+                each(Piece::Message { wire, single })?;
             }
             self.message.clear();
             (self.parts, self.size, self.skipping) = (0, 0, false);

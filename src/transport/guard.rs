@@ -3,16 +3,12 @@
 //! The guard shakes hands with the peer, answers its heartbeats, and passes on only whole messages
 //! within the limits. The protocol is ZMTP 3.0 and 3.1 (ZeroMQ RFCs 23 and 37).
 
+pub use super::fault::{Fault, MAX_SUBSCRIPTIONS, MAX_TOPIC_BYTES};
 use std::collections::HashSet;
 
 use bytes::BytesMut;
 
-use super::framer::{COMMAND, Framer, GREETING_BYTES, Unit, put_frame};
-
-/// The most topics that one subscriber may ask for.
-pub const MAX_SUBSCRIPTIONS: usize = 4096;
-/// The longest topic that a subscriber may ask for.
-pub const MAX_TOPIC_BYTES: usize = 512;
+use super::framer::{COMMAND, Framer, GREETING_BYTES, Piece, put_frame};
 
 /// Which side of the connection we are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,52 +41,6 @@ impl Role {
             Self::Subscriber => "SUB",
         }
     }
-}
-
-/// What a peer did to be hung up on.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
-    /// Its first bytes are another protocol's.
-    #[error("it does not speak ZeroMQ")]
-    NotZeroMq,
-    /// It speaks ZMTP 2 or older.
-    #[error("it speaks the protocol of ZeroMQ 3, and ZeroMQ 4 or JeroMQ 0.4 or later is needed")]
-    OldProtocol,
-    /// It began the handshake and then closed, as old peers do that cannot read our greeting.
-    #[error("it broke off the handshake, as a peer does that is older than ZeroMQ 4 or JeroMQ 0.4")]
-    BrokeOff,
-    /// It wants CURVE or PLAIN.
-    #[error("it asks for {0:?} security, which is not supported: use a tunnel")]
-    Security(String),
-    /// Its kind of socket does not pair with ours.
-    #[error("it is a {found:?} socket, and a {wanted} is needed")]
-    SocketType {
-        /// What it is.
-        found: String,
-        /// What it should be.
-        wanted: &'static str,
-    },
-    /// It sent an ERROR command.
-    #[error("it refused us: {0:?}")]
-    Refused(String),
-    /// It broke the protocol.
-    #[error("it sent a malformed {0}")]
-    Malformed(&'static str),
-    /// It announced a frame too large even to skip.
-    #[error("it announced a frame of {0} bytes")]
-    HugeFrame(u64),
-    /// It asked for too many topics, or too long a one.
-    #[error("it subscribed beyond the limit of {MAX_SUBSCRIPTIONS} topics of {MAX_TOPIC_BYTES} bytes")]
-    Subscriptions,
-    /// It connected and did not finish the handshake.
-    #[error("it did not finish the ZeroMQ handshake")]
-    Silent,
-    /// It has stopped reading.
-    #[error("it does not keep up with the messages")]
-    Stalled,
-    /// There is no room for it.
-    #[error("the limit of {0} connections is reached")]
-    Crowded(usize),
 }
 
 /// What the guard has to show for the bytes so far. The caller takes bytes out as it sends them.
@@ -182,26 +132,26 @@ impl Guard {
 }
 
 impl Peer {
-    fn accept(&mut self, unit: Unit<'_>, out: &mut Output) -> Result<(), Fault> {
+    fn accept(&mut self, unit: Piece<'_>, out: &mut Output) -> Result<(), Fault> {
         match (unit, self.role) {
-            (Unit::Greeting(greeting), _) => self.greeting(greeting),
-            (Unit::Command(body), _) => self.command(body, out),
+            (Piece::Greeting(greeting), _) => self.greeting(greeting),
+            (Piece::Command(body), _) => self.command(body, out),
             _ if !self.ready => Err(Fault::Malformed("handshake")),
-            (Unit::Message { wire, .. }, Role::Publisher) => {
+            (Piece::Message { wire, .. }, Role::Publisher) => {
                 out.inward.extend_from_slice(wire);
                 out.messages += 1;
                 Ok(())
             }
-            (Unit::Oversized, Role::Publisher) => {
+            (Piece::Oversized, Role::Publisher) => {
                 out.oversized += 1;
                 Ok(())
             }
-            (Unit::Message { single: Some([wanted @ (0 | 1), topic @ ..]), .. }, Role::Subscriber) => {
+            (Piece::Message { single: Some([wanted @ (0 | 1), topic @ ..]), .. }, Role::Subscriber) => {
                 self.subscription(*wanted == 1, topic, out)
             }
             // An XSUB socket may send anything upstream, and a publisher ignores it.
-            (Unit::Message { .. }, Role::Subscriber) => Ok(()),
-            (Unit::Oversized, Role::Subscriber) => Err(Fault::Subscriptions),
+            (Piece::Message { .. }, Role::Subscriber) => Ok(()),
+            (Piece::Oversized, Role::Subscriber) => Err(Fault::Subscriptions),
         }
     }
 

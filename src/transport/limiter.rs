@@ -10,11 +10,11 @@ use std::time::{Duration, Instant};
 pub(crate) struct LogLimiter {
     lines: u32,
     period: Duration,
-    windows: Mutex<HashMap<&'static str, Window>>,
+    windows: Mutex<HashMap<&'static str, Allowance>>,
 }
 
 #[derive(Debug)]
-struct Window {
+struct Allowance {
     began: Instant,
     lines: u32,
     withheld: u64,
@@ -33,7 +33,7 @@ impl LogLimiter {
     /// `None` if a line of this kind is to be withheld.
     pub(crate) fn admit(&self, kind: &'static str, now: Instant) -> Option<Withheld> {
         let mut windows = self.windows.lock().unwrap_or_else(PoisonError::into_inner);
-        let window = windows.entry(kind).or_insert(Window { began: now, lines: 0, withheld: 0 });
+        let window = windows.entry(kind).or_insert(Allowance { began: now, lines: 0, withheld: 0 });
         if now - window.began >= self.period {
             (window.began, window.lines) = (now, 0);
         }

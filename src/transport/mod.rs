@@ -28,15 +28,17 @@
 mod barrier;
 mod connection;
 mod endpoint;
+mod fault;
 mod framer;
 pub mod guard;
 #[cfg(unix)]
 mod ipc;
+mod jobs;
 mod limiter;
 mod link;
+mod message;
 mod mqtt;
 mod net;
-mod orders;
 mod origin;
 mod outbox;
 mod publisher;
@@ -50,10 +52,11 @@ use std::io;
 
 pub use endpoint::{Endpoint, EndpointError, Protocol, without_passwords};
 pub(crate) use limiter::LogLimiter;
+pub use message::Message;
 pub use origin::Origin;
 pub use publisher::Publisher;
 pub use stats::Stats;
-pub use subscriber::{Message, Subscriber};
+pub use subscriber::Subscriber;
 pub(crate) use time::ArrivalClock;
 pub use time::unix_time;
 

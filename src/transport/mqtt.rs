@@ -11,8 +11,8 @@ use rumqttc::{AsyncClient, ConnectionError, Event, EventLoop, MqttOptions, Outgo
 use tokio::time::{sleep, timeout};
 
 use super::endpoint::Login;
+use super::jobs::{Job, Jobs, Share};
 use super::net::PATIENCE;
-use super::orders::{Order, Orders, Share};
 use super::{MAX_MESSAGE_BYTES, Stats};
 
 /// The pause before another try to connect.
@@ -27,7 +27,7 @@ pub(super) async fn publish(
     host: String,
     port: u16,
     login: Option<Login>,
-    mut orders: Orders,
+    mut jobs: Jobs,
     stats: Arc<Stats>,
 ) -> bool {
     let id = format!("gramline{:012x}", RandomState::new().hash_one(0) >> 16);
@@ -39,16 +39,16 @@ pub(super) async fn publish(
             password.or_else(|| std::env::var(PASSWORD_VARIABLE).ok()).unwrap_or_default(),
         );
     }
-    let load = orders.load.clone();
+    let load = jobs.load.clone();
     loop {
         let (client, mut events) = tokio::select! {
             connected = connect(&options, &stats) => connected,
-            () = orders.discard() => return false,
+            () = jobs.discard() => return false,
         };
         let _present = (stats.connected(), Share::new(&load.subscribers, 1));
         let mut run = std::pin::pin!(run(&mut events));
         let linger = tokio::select! {
-            linger = forward(&mut orders, &client, &stats) => linger,
+            linger = forward(&mut jobs, &client, &stats) => linger,
             _ = &mut run => {
                 stats.lost();
                 continue;
@@ -85,14 +85,14 @@ async fn run(events: &mut EventLoop) -> Result<(), ConnectionError> {
 }
 
 /// Hands over messages until told to close, and gives the time to linger.
-async fn forward(orders: &mut Orders, client: &AsyncClient, stats: &Stats) -> Duration {
+async fn forward(jobs: &mut Jobs, client: &AsyncClient, stats: &Stats) -> Duration {
     loop {
-        match orders.next().await {
-            Order::Close { linger } => return linger,
-            Order::Send { topic, .. } if topic.len() > u16::MAX.into() => {
+        match jobs.next().await {
+            Job::Close { linger } => return linger,
+            Job::Send { topic, .. } if topic.len() > u16::MAX.into() => {
                 stats.unsent(&"its topic is too long")
             }
-            Order::Send { topic, payload } => {
+            Job::Send { topic, payload } => {
                 let topic = String::from_utf8_lossy(&topic);
                 if let Err(error) = client.publish_bytes(topic, QoS::AtMostOnce, false, payload).await {
                     stats.unsent(&error);

@@ -11,8 +11,8 @@ use zeromq::{PubSocket, Socket, SocketSend, ZmqMessage};
 use super::barrier::Barrier;
 use super::connection::{End, Peer, Turn};
 use super::guard::Role;
+use super::jobs::{Job, Jobs, Load, Share};
 use super::net::{self, Listener, MAX_SUBSCRIBERS, RETRY, Stream};
-use super::orders::{Load, Order, Orders, Share};
 use super::{Endpoint, Stats};
 
 /// The most bytes handed to the crate before it must have passed them on.
@@ -23,12 +23,12 @@ const BATCH_BYTES: usize = 64 << 10;
 pub(super) async fn publish(
     listener: Option<Listener>,
     endpoint: Endpoint,
-    orders: Orders,
+    jobs: Jobs,
     stats: Arc<Stats>,
 ) -> bool {
     let (socket, closing) = (Mutex::new(PubSocket::new()), watch::Sender::new(false));
-    let outbox = Outbox { socket, barrier: Barrier::new(), closing, load: orders.load.clone(), stats };
-    Arc::new(outbox).run(orders, listener, endpoint).await
+    let outbox = Outbox { socket, barrier: Barrier::new(), closing, load: jobs.load.clone(), stats };
+    Arc::new(outbox).run(jobs, listener, endpoint).await
 }
 
 /// What the tasks of one publisher share.
@@ -41,7 +41,7 @@ struct Outbox {
 }
 
 impl Outbox {
-    async fn run(self: Arc<Self>, orders: Orders, listener: Option<Listener>, endpoint: Endpoint) -> bool {
+    async fn run(self: Arc<Self>, jobs: Jobs, listener: Option<Listener>, endpoint: Endpoint) -> bool {
         let (outbox, mut closing) = (self.clone(), self.closing.subscribe());
         let peers = tokio::spawn(async move {
             let mut peers = JoinSet::new();
@@ -51,7 +51,7 @@ impl Outbox {
             }
             peers.join_all().await;
         });
-        let Some(linger) = self.publish(orders).await else { return false };
+        let Some(linger) = self.publish(jobs).await else { return false };
         self.flush().await;
         self.closing.send_replace(true);
         timeout(linger, peers).await.is_ok_and(|joined| joined.is_ok())
@@ -77,14 +77,14 @@ impl Outbox {
     }
 
     /// Hands messages to the crate until told to close, and gives the time to linger.
-    async fn publish(&self, mut orders: Orders) -> Option<Duration> {
+    async fn publish(&self, mut jobs: Jobs) -> Option<Duration> {
         let mut batch = 0;
         loop {
-            let order = orders.next().await;
-            batch += order.cost();
-            match order {
-                Order::Close { linger } => return Some(linger),
-                Order::Send { topic, payload } => {
+            let job = jobs.next().await;
+            batch += job.cost();
+            match job {
+                Job::Close { linger } => return Some(linger),
+                Job::Send { topic, payload } => {
                     let mut message = ZmqMessage::from(payload);
                     if !topic.is_empty() {
                         message.push_front(topic);

@@ -10,8 +10,8 @@ use tokio::sync::mpsc;
 
 use super::endpoint::Address;
 use super::guard::Role;
+use super::jobs::{Job, Jobs, Load};
 use super::net::Listener;
-use super::orders::{Load, Order, Orders};
 use super::{Endpoint, Error, MAX_MESSAGE_BYTES, Protocol, Stats, mqtt, outbox, udp, websocket};
 
 /// The most bytes that wait for the publishing thread.
@@ -24,7 +24,7 @@ const LINGER: Duration = Duration::from_secs(1);
 /// A socket that sends, with a thread of its own. A subscriber that stops reading is hung up on, and delays nobody.
 #[derive(Debug)]
 pub struct Publisher {
-    orders: mpsc::UnboundedSender<Order>,
+    jobs: mpsc::UnboundedSender<Job>,
     load: Arc<Load>,
     /// Gives whether all was delivered. Taken on closing.
     thread: Option<JoinHandle<bool>>,
@@ -57,9 +57,9 @@ impl Publisher {
         listener: Option<Listener>,
         endpoint: Endpoint,
     ) -> Result<Self, Error> {
-        let (orders, channel) = mpsc::unbounded_channel();
+        let (jobs, channel) = mpsc::unbounded_channel();
         let (load, stats) = (Arc::<Load>::default(), Stats::new(&endpoint, Role::Publisher));
-        let (received, counts) = (Orders { channel, load: load.clone() }, stats.clone());
+        let (received, counts) = (Jobs { channel, load: load.clone() }, stats.clone());
         let Endpoint { address, login, origins, .. } = endpoint.clone();
         let task = match (endpoint.protocol(), address, listener) {
             (Protocol::WebSocket, _, Some(listener)) => {
@@ -82,7 +82,7 @@ impl Publisher {
             delivered
         };
         let thread = thread::Builder::new().name("publish".into()).spawn(work).map_err(Error::Start)?;
-        Ok(Self { orders, load, thread: Some(thread), endpoint, stats })
+        Ok(Self { jobs, load, thread: Some(thread), endpoint, stats })
     }
 
     /// Sends `[topic, payload]`, or the bare payload if the topic is empty or the protocol has none.
@@ -93,13 +93,13 @@ impl Publisher {
         if size > MAX_MESSAGE_BYTES {
             return Err(Error::TooLarge(size));
         }
-        if self.load.queued.load(SeqCst) > MAX_QUEUED_BYTES && !self.orders.is_closed() {
+        if self.load.queued.load(SeqCst) > MAX_QUEUED_BYTES && !self.jobs.is_closed() {
             self.stats.unsent(&"they come faster than they can be published");
             return Ok(());
         }
-        let order = Order::Send { topic, payload };
-        self.load.queued.fetch_add(order.cost(), SeqCst);
-        self.orders.send(order).map_err(|_| Error::Stopped)
+        let job = Job::Send { topic, payload };
+        self.load.queued.fetch_add(job.cost(), SeqCst);
+        self.jobs.send(job).map_err(|_| Error::Stopped)
     }
 
     /// Waits until somebody has subscribed and every subscriber keeps up, and says whether that came about.
@@ -134,7 +134,7 @@ impl Publisher {
 
     fn stop(&mut self, linger: Duration) -> bool {
         let Some(thread) = self.thread.take() else { return true };
-        let asked = self.orders.send(Order::Close { linger }).is_ok();
+        let asked = self.jobs.send(Job::Close { linger }).is_ok();
         thread.join().unwrap_or(false) && asked
     }
 }

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use bytes::Bytes;
 use tokio::runtime::Runtime;
 use tokio::sync::mpsc;
 use tokio::task::{self, AbortHandle, JoinSet};
@@ -13,7 +12,7 @@ use zeromq::{Socket, SocketRecv, SubSocket};
 use super::connection::{End, Peer, Turn};
 use super::guard::Role;
 use super::net::{self, Listener, MAX_PUBLISHERS, RETRY, Stream};
-use super::{Endpoint, Error, Protocol, Stats, websocket};
+use super::{Endpoint, Error, Message, Protocol, Stats, websocket};
 
 /// The most messages read ahead of the caller.
 const READ_AHEAD: usize = 32;
@@ -23,13 +22,6 @@ const PING_AFTER: Duration = Duration::from_millis(200);
 const SPARE_AFTER: Duration = Duration::from_millis(450);
 /// The most connections to one publisher while it is silent.
 const MAX_LINES: usize = 5;
-
-/// One message as it arrived.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Message {
-    /// From 1 to 16 parts, of at most [`MAX_MESSAGE_BYTES`](super::MAX_MESSAGE_BYTES) in all.
-    pub parts: Vec<Bytes>,
-}
 
 /// A socket that receives. It waits for its publisher, and finds it again after any outage.
 ///
@@ -63,7 +55,7 @@ impl Subscriber {
         let prefixes = if prefixes.is_empty() { &[""] } else { prefixes };
         let prefixes = prefixes.iter().map(|&prefix| prefix.to_owned()).collect();
         let inbox = |prefixes, sender| {
-            let lines = Mutex::new(Lines { tasks: Vec::new(), heard: Instant::now() });
+            let lines = Mutex::new(Dialled { tasks: Vec::new(), heard: Instant::now() });
             Arc::new(Inbox { prefixes, sender, stats: stats.clone(), lines })
         };
         match listener {
@@ -138,7 +130,7 @@ struct Inbox {
     prefixes: Vec<String>,
     sender: mpsc::Sender<Message>,
     stats: Arc<Stats>,
-    lines: Mutex<Lines>,
+    lines: Mutex<Dialled>,
 }
 
 /// Our connections, made or in the making, to the one publisher that we dial. The oldest is first.
@@ -146,7 +138,7 @@ struct Inbox {
 /// Silence may mean a quiet publisher, or one whose machine went down without closing. So spares are
 /// dialled beside the old line, and the first to bring anything replaces all others. A quiet publisher
 /// thus loses no message to a needless reconnection, and none comes twice.
-struct Lines {
+struct Dialled {
     tasks: Vec<AbortHandle>,
     /// When a line last brought something, or was dialled.
     heard: Instant,
@@ -197,7 +189,7 @@ impl Inbox {
         lines.heard
     }
 
-    fn lines(&self) -> MutexGuard<'_, Lines> {
+    fn lines(&self) -> MutexGuard<'_, Dialled> {
         self.lines.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

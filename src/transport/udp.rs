@@ -10,8 +10,8 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 
 use super::Stats;
+use super::jobs::{Job, Jobs, Share};
 use super::net::PATIENCE;
-use super::orders::{Order, Orders, Share};
 
 /// How often the host is looked up again, since it may come back at another address.
 const LOOK_UP_EVERY: Duration = Duration::from_secs(2);
@@ -20,9 +20,9 @@ const LOOK_UP_EVERY: Duration = Duration::from_secs(2);
 type Route = (UdpSocket, SocketAddr);
 
 /// Sends until told to close.
-pub(super) async fn publish(host: String, port: u16, mut orders: Orders, stats: Arc<Stats>) -> bool {
+pub(super) async fn publish(host: String, port: u16, mut jobs: Jobs, stats: Arc<Stats>) -> bool {
     let (found, route) = watch::channel(None::<Arc<Route>>);
-    let (load, mut first_try) = (orders.load.clone(), route.clone());
+    let (load, mut first_try) = (jobs.load.clone(), route.clone());
     let look_up = async {
         let mut ready = Share::new(&load.subscribers, 0);
         loop {
@@ -35,7 +35,7 @@ pub(super) async fn publish(host: String, port: u16, mut orders: Orders, stats: 
     };
     let send = async {
         let _ = first_try.changed().await;
-        while let Order::Send { payload, .. } = orders.next().await {
+        while let Job::Send { payload, .. } = jobs.next().await {
             let Some(route) = route.borrow().clone() else { continue };
             if let Err(error) = route.0.send_to(&payload, route.1).await {
                 stats.unsent(&error);

@@ -1,5 +1,8 @@
 //! Debouncing: a condition that is slow to come on and slow to go off.
 
+/// Seconds for which a trouble is still shown after its last sign, so that one that comes and goes holds steady.
+pub(super) const LINGER: f64 = 1.0;
+
 /// One condition, from the times at which there was a sign of it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Latch {

@@ -17,7 +17,7 @@ mod people;
 
 use intake::Intake;
 pub(super) use intake::Vitals;
-use latch::Latch;
+use latch::{LINGER, Latch};
 use people::People;
 
 use super::config::Input;
@@ -25,8 +25,6 @@ use super::trouble::{Cause, Trouble};
 use crate::recognizer::{Model, Recognizer};
 use crate::skeleton::{Camera, PersonId};
 
-/// Seconds for which a trouble is still shown after its last sign, so that one that comes and goes holds steady.
-const LINGER: f64 = 1.0;
 /// A trouble that keeps coming back is logged at most once in so many seconds.
 const RELOG_AFTER: f64 = 60.0;
 /// The share of a recording for which a trouble must last to be in its summary.

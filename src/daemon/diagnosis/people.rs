@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use super::LINGER;
-use super::latch::Latch;
+use super::latch::{LINGER, Latch};
 use crate::daemon::trouble::{Cause, Trouble};
 use crate::recognizer::{Model, Person, Recognizer};
 use crate::skeleton::{Conditions, PersonId};
@@ -22,7 +21,7 @@ const SLOW: f64 = 0.3;
 const LISTED: usize = 8;
 
 /// One person as they stand.
-pub(in crate::daemon) struct Subject {
+pub(in crate::daemon) struct Standing {
     id: PersonId,
     /// Why some or all of their labels cannot be recognised.
     pub trouble: Option<Trouble>,
@@ -36,10 +35,10 @@ pub(in crate::daemon) struct Subject {
 
 /// Everyone whom a stream follows.
 #[derive(Default)]
-pub(in crate::daemon) struct People(Vec<Subject>);
+pub(in crate::daemon) struct People(Vec<Standing>);
 
 impl People {
-    pub fn get(&self, id: &PersonId) -> Option<&Subject> {
+    pub fn get(&self, id: &PersonId) -> Option<&Standing> {
         self.0.iter().find(|subject| subject.id == *id)
     }
 
@@ -54,7 +53,14 @@ impl People {
         for person in people {
             let place = self.0.iter().position(|subject| subject.id == person.id).unwrap_or_else(|| {
                 let (id, (missing, slow)) = (person.id.clone(), Default::default());
-                self.0.push(Subject { id, trouble: None, hidden: Vec::new(), missing, slow, explained: now });
+                self.0.push(Standing {
+                    id,
+                    trouble: None,
+                    hidden: Vec::new(),
+                    missing,
+                    slow,
+                    explained: now,
+                });
                 self.0.len() - 1
             });
             let unseen = recognizer.now().is_some_and(|t| t - person.seen > UNSEEN_FOR);
@@ -101,7 +107,7 @@ impl People {
     }
 }
 
-impl Subject {
+impl Standing {
     fn examine(&mut self, now: f64, person: &Person, unseen: bool, model: &Model) {
         let (detector, labels) = (&person.detector, model.labels());
         let hidden = || (0..labels.len()).filter(|&label| detector.missing_joints(label).next().is_some());

@@ -14,7 +14,7 @@ use crate::skeleton::{self, Camera, Dims, Frame, Layout, Mapping, PersonId, Pose
 pub(super) const AT_ONCE: usize = 16;
 
 #[derive(Serialize)]
-pub(super) struct Scene {
+pub(super) struct SceneView {
     name: Arc<str>,
     troubles: Vec<Trouble>,
     labels: Option<Arc<[Arc<str>]>>,
@@ -73,7 +73,7 @@ struct Anatomy {
 }
 
 /// Those of the named streams that exist.
-pub(super) fn of(status: &Status, names: &[String]) -> Vec<Scene> {
+pub(super) fn of(status: &Status, names: &[String]) -> Vec<SceneView> {
     status.watch(names).into_iter().map(scene).collect()
 }
 
@@ -85,8 +85,8 @@ pub(crate) fn id_text(id: &PersonId) -> String {
     }
 }
 
-fn scene(view: StreamView) -> Scene {
-    Scene {
+fn scene(view: StreamView) -> SceneView {
+    SceneView {
         labels: view.model.as_ref().map(|model| model.labels().clone()),
         thresholds: view.model.as_ref().map(|model| model.thresholds()).unwrap_or_default(),
         people: view.people.iter().map(person).collect(),

@@ -1,6 +1,7 @@
 //! One message in, one frame out.
 
 mod encode;
+mod error;
 mod framing;
 mod kinect_server;
 mod layout;
@@ -8,6 +9,7 @@ mod payload;
 pub(super) mod saved;
 mod values;
 
+pub use error::DecodeError;
 use std::sync::Arc;
 
 pub use encode::{Encoding, encode_frame};
@@ -18,7 +20,6 @@ use self::framing::Syntax;
 use self::kinect_server::Rounds;
 use self::layout::LayoutField;
 use self::payload::Shape;
-use super::error::excerpt;
 use super::joints::drop_placeholders;
 use super::{OptionsError, RawFormat, ReadOptions, Spelling, limits};
 use crate::skeleton::{Body, Dims, Frame, Layout, Layouts, TimeUnit};
@@ -32,39 +33,6 @@ pub struct Message {
     pub timed: bool,
     /// The frame. If nobody is in it, its layout may be only the last one seen.
     pub frame: Frame,
-}
-
-/// Why a message gave no frame.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum DecodeError {
-    /// It has this many bytes, which is over the limit.
-    #[error("the message has {0} bytes, and the limit is {limit}", limit = limits::MESSAGE_BYTES)]
-    TooLarge(usize),
-    /// It is a Python pickle.
-    #[error("the message is a Python pickle, which is never loaded: send JSON or MessagePack")]
-    Pickle,
-    /// It is not a frame in any known form.
-    #[error("{0}")]
-    Malformed(String),
-    /// Its layout is absent or unknown, or has another number of joints.
-    #[error("{0}")]
-    Layout(String),
-}
-
-impl DecodeError {
-    /// One of four fixed words, for counters.
-    pub fn kind(&self) -> &'static str {
-        match self {
-            Self::TooLarge(_) => "too_large",
-            Self::Pickle => "pickle",
-            Self::Malformed(_) => "malformed",
-            Self::Layout(_) => "layout",
-        }
-    }
-
-    fn malformed(cause: impl ToString) -> Self {
-        Self::Malformed(excerpt(&cause.to_string(), 200))
-    }
 }
 
 /// Decodes the messages of one input.

@@ -11,6 +11,7 @@ use super::layout::{LayoutField, LayoutVisitor};
 use super::saved::Detection;
 use super::values::{
     Any, Confidences, FlatJoints, Id, Name, NestedJoints, Number, OneJoint, USUAL_JOINTS, agree, push,
+    quote_non_finite,
 };
 use crate::formats::joints::joint;
 use crate::formats::{RawFormat, limits};
@@ -135,29 +136,6 @@ impl<'a> Payload<'a> {
         self.set_shape(shape)?;
         push(&mut self.people, body, limits::PEOPLE, "people")
     }
-}
-
-/// Puts quotes round the `NaN` and `Infinity` that Python writes and JSON forbids, if there are any.
-pub(super) fn quote_non_finite(text: &str) -> Option<String> {
-    let bytes = text.as_bytes();
-    let (mut quoted, mut copied, mut at, mut in_string) = (String::new(), 0, 0, false);
-    while let Some(&byte) = bytes.get(at) {
-        let mut words = ["NaN", "Infinity", "-Infinity"].into_iter();
-        match byte {
-            b'"' => in_string = !in_string,
-            b'\\' => at += 1,
-            b'N' | b'I' | b'-' if !in_string => {
-                if let Some(word) = words.find(|word| bytes[at..].starts_with(word.as_bytes())) {
-                    quoted.extend([&text[copied..at], "\"NaN\""]);
-                    copied = at + word.len();
-                    at = copied - 1;
-                }
-            }
-            _ => {}
-        }
-        at += 1;
-    }
-    (copied > 0).then(|| quoted + &text[copied..])
 }
 
 impl<'de> Visitor<'de> for Payload<'de> {

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
-use super::payload::quote_non_finite;
-use super::values::{FlatJoints, Id, Name, NestedJoints, Number};
+use super::values::{FlatJoints, Id, Name, NestedJoints, Number, quote_non_finite};
 use crate::formats::RawFormat;
 use crate::formats::joints::Joints;
 use crate::skeleton::{Dims, PersonId};

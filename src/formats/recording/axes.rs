@@ -29,7 +29,7 @@ const UPPER_ARM: [(Joints, Joints); 2] =
     [(&["left_elbow"], &["left_shoulder"]), (&["right_elbow"], &["right_shoulder"])];
 
 /// Gives frames the axes that their first bodies showed.
-pub(super) struct Orientation {
+pub(super) struct Upright {
     axes: Axes,
     /// Quarter turns about z, where z is up and the bodies face along y.
     turns: u8,
@@ -37,7 +37,7 @@ pub(super) struct Orientation {
     layouts: Option<(Arc<Layout>, Arc<Layout>)>,
 }
 
-impl Orientation {
+impl Upright {
     /// Whether more frames than this one could tell anything.
     pub fn needs_sample(frame: &Frame) -> bool {
         let mut named = UPWARD.iter().flat_map(|(lower, _)| *lower);

@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
-use super::Reader;
+use super::reader::Reader;
 use super::timing::FrameCounts;
 use crate::formats::error::Fault;
 use crate::formats::file_kinds::has_ending;

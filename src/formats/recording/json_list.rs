@@ -1,9 +1,9 @@
 //! One JSON list: of messages, of MMPose's or Azure's frames, or of AlphaPose's people in images.
 
-use super::Reader;
 use super::joint_names::JointNames;
 use super::json_scan::Entries;
 use super::predictions::{self, Predictions};
+use super::reader::Reader;
 use super::timing::FrameCounts;
 use crate::formats::cells::last_number;
 use crate::formats::error::{Fault, quoted};

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::Reader;
+use super::reader::Reader;
 use crate::formats::Message;
 use crate::formats::error::Fault;
 use crate::skeleton::Frame;

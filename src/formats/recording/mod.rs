@@ -11,10 +11,12 @@ mod npy;
 mod ntu;
 mod openpose;
 mod predictions;
+mod reader;
 mod table;
 mod timing;
 mod writer;
 
+use self::reader::Reader;
 use std::fs::File;
 use std::io::{self, BufRead, Read};
 use std::path::{Path, PathBuf};
@@ -22,7 +24,7 @@ use std::path::{Path, PathBuf};
 pub use array::ArrayReader;
 pub use writer::{RecordingWriter, write_table};
 
-use self::axes::Orientation;
+use self::axes::Upright;
 use self::joint_names::JointNames;
 use self::lookahead::Lookahead;
 use self::timing::{UnitCheck, are_rounded};
@@ -31,27 +33,6 @@ use super::file_kinds::{VIDEO, is_video};
 use super::lines::{Lines, decoded, unpacked};
 use super::{Decoder, Message, ReadError, ReadOptions, Spelling};
 use crate::skeleton::Frame;
-
-/// One form of recording.
-trait Reader: Send {
-    /// The next frame. If it is not `timed`, its `t` is its frame number.
-    fn next(&mut self) -> Result<Option<Message>, Fault>;
-
-    /// The line of the last frame, if that helps to find it.
-    fn line(&self) -> Option<u64> {
-        None
-    }
-
-    /// Whether it is a table, whose times may be rounded or be frame numbers.
-    fn is_table(&self) -> bool {
-        false
-    }
-
-    /// Whether nothing but the bodies says which way is up.
-    fn lacks_axes(&self) -> bool {
-        false
-    }
-}
 
 /// The reader for a file's contents. A `live` one is a pipe, whose next frame may be long in coming.
 fn reader_for(
@@ -100,7 +81,7 @@ pub struct Recording {
     unit: UnitCheck,
     /// The first time, if the times are too coarse to use.
     rounded_start: Option<f64>,
-    orientation: Option<Orientation>,
+    orientation: Option<Upright>,
     /// The first bad frame, as long as there has been no good one.
     only_faults: Option<Fault>,
     frames: u64,
@@ -187,13 +168,13 @@ impl Recording {
         let frame = &mut message.frame;
         if source.reader.lacks_axes() && (self.orientation.is_some() || !frame.people.is_empty()) {
             let orientation = self.orientation.get_or_insert_with(|| {
-                let count = match (Orientation::needs_sample(frame), self.live) {
+                let count = match (Upright::needs_sample(frame), self.live) {
                     (false, _) => 0,
                     (true, true) => Self::SAMPLE_LIVE,
                     (true, false) => Self::SAMPLE_JOINTS / frame.layout.joints().len(),
                 };
                 let sample = source.sample(count).filter(|frame| !frame.people.is_empty());
-                Orientation::of(&sample.chain([&*frame]).collect::<Vec<_>>())
+                Upright::of(&sample.chain([&*frame]).collect::<Vec<_>>())
             });
             orientation.apply(frame);
         }

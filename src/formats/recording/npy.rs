@@ -8,8 +8,8 @@ use std::io::Read;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::Reader;
 use super::joint_names::{JointMap, JointNames};
+use super::reader::Reader;
 use crate::formats::error::{Fault, quoted};
 use crate::formats::lines::Bytes;
 use crate::formats::{Message, RawFormat};

@@ -7,7 +7,7 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
-use super::Reader;
+use super::reader::Reader;
 use crate::formats::error::{Fault, quoted};
 use crate::formats::joints::{Joints, drop_placeholders, joint};
 use crate::formats::lines::Lines;

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
-use super::Reader;
+use super::reader::Reader;
 use crate::formats::error::{Fault, quoted};
 use crate::formats::file_kinds::{has_ending, is_recording, name};
 use crate::formats::lines::{Lines, text};

@@ -4,7 +4,7 @@ use super::cost::squared_norm;
 use super::recurrence::Advance;
 use super::templates::Place;
 use super::{Alignment, Templates};
-use crate::geometry::lanes::Lines;
+use crate::geometry::lanes::CacheLines;
 
 /// How a template fits the stream, ending at its latest frame.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -23,16 +23,20 @@ pub struct Match {
 pub struct Matcher {
     alignment: Alignment,
     lanes: usize,
-    columns: Lines,
-    row: Lines,
+    columns: CacheLines,
+    row: CacheLines,
 }
 
 impl Matcher {
     /// A matcher that has seen nothing.
     pub fn new(templates: &Templates, alignment: Alignment) -> Self {
-        let columns = Lines::holding(templates.blocks.last().map_or(0, |last| last.column.end));
-        let mut matcher =
-            Self { alignment, lanes: templates.lanes, columns, row: Lines::holding(templates.longest_row()) };
+        let columns = CacheLines::holding(templates.blocks.last().map_or(0, |last| last.column.end));
+        let mut matcher = Self {
+            alignment,
+            lanes: templates.lanes,
+            columns,
+            row: CacheLines::holding(templates.longest_row()),
+        };
         matcher.clear();
         matcher
     }

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::cost::{BATCH, GROUP, Rows, squared_norm};
 use super::recurrence::{Advance, CELL};
 use super::{Alignment, Metric, Trajectory};
-use crate::geometry::lanes::Lines;
+use crate::geometry::lanes::CacheLines;
 
 /// Trajectories to compare queries with. Build it once and share it: it is a copy, in the layout
 /// of this processor's vectors.
@@ -21,7 +21,7 @@ pub struct Templates {
     pub(super) lanes: usize,
     pub(super) blocks: Vec<Block>,
     pub(super) places: Vec<Place>,
-    values: Lines,
+    values: CacheLines,
 }
 
 /// Templates of similar length, one in each lane. The shorter ones are padded with zeros.
@@ -74,7 +74,7 @@ impl Templates {
         let mut order: Vec<usize> = (0..trajectories.len()).collect();
         order.sort_by_key(|&index| std::cmp::Reverse(trajectories[index].len()));
         let padded = |members: &[usize]| trajectories[members[0]].len().next_multiple_of(GROUP);
-        let mut values = Lines::holding(order.chunks(lanes).map(padded).sum::<usize>() * stride);
+        let mut values = CacheLines::holding(order.chunks(lanes).map(padded).sum::<usize>() * stride);
 
         let mut places = vec![Place::default(); trajectories.len()];
         let mut blocks = Vec::new();
@@ -131,8 +131,9 @@ impl Templates {
     ) -> Vec<f64> {
         assert!(!query.is_empty(), "the query is empty");
         let norms: Vec<f32> = query.frames().map(squared_norm).collect();
-        let (mut costs, mut totals) = (Lines::holding(BATCH * self.longest_row()), vec![0.0; self.len()]);
-        let mut room = Lines::holding(self.longest_row() * CELL);
+        let (mut costs, mut totals) =
+            (CacheLines::holding(BATCH * self.longest_row()), vec![0.0; self.len()]);
+        let mut room = CacheLines::holding(self.longest_row() * CELL);
         for block in blocks {
             let (column, mut begin) = (&mut room.as_flattened_mut()[..block.column.len()], true);
             alignment.reset(column, self.lanes);

@@ -8,7 +8,7 @@ use super::distance::{gap_at_rest, resolvent_deficit};
 use super::form::Form;
 use super::quadrature::Spectrum;
 use super::{Gram, Hankel, Metric, SpdError};
-use crate::geometry::lanes::{LANES, Lines};
+use crate::geometry::lanes::{CacheLines, LANES};
 
 /// Class means in single precision, ready to be compared with any number of [`Window`](super::Window)s.
 ///
@@ -72,7 +72,7 @@ pub(super) struct Pencil {
     /// Uᵀ.
     pub basis: DMatrix<f32>,
     /// For each column of U, minus its resolvent deficit.
-    pub deficits: Lines,
+    pub deficits: CacheLines,
     /// 1 / (1 + t).
     pub shares: [f64; LANES],
     /// The weight of gap(t) in the divergence.
@@ -84,7 +84,7 @@ pub(super) struct Pencil {
 impl Pencil {
     fn new(mean: &Gram, top_x: f64) -> Self {
         let nodes = Spectrum::of_ratio(top_x, mean.top()).nodes(LANES);
-        let mut deficits = Lines::zeros(mean.rank());
+        let mut deficits = CacheLines::zeros(mean.rank());
         for (line, &w) in deficits.iter_mut().zip(&mean.excess) {
             *line = array::from_fn(|lane| -resolvent_deficit(w, nodes[lane].t) as f32);
         }

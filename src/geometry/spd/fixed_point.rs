@@ -46,7 +46,7 @@ pub(super) fn solve(
                     history.pop_front();
                 }
                 let step = &there.step - &here.step;
-                history.push_back(Change { target: &next - &point + &step, step });
+                history.push_back(Difference { target: &next - &point + &step, step });
                 (point, here, damping) = (next, there, 1.0);
             }
             _ => {
@@ -59,7 +59,7 @@ pub(super) fn solve(
 }
 
 /// From one point to the next.
-struct Change {
+struct Difference {
     /// The change of the step.
     step: DMatrix<f64>,
     /// The change of where the step leads.
@@ -67,7 +67,7 @@ struct Change {
 }
 
 /// Moves `target` by the blend of past changes that best cancels `step`.
-fn extrapolate(target: &mut DMatrix<f64>, step: &DMatrix<f64>, history: &VecDeque<Change>) {
+fn extrapolate(target: &mut DMatrix<f64>, step: &DMatrix<f64>, history: &VecDeque<Difference>) {
     let count = history.len();
     let normal = DMatrix::from_fn(count, count, |i, j| match i.cmp(&j) {
         std::cmp::Ordering::Less => 0.0,

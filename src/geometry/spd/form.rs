@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 use pulp::{Arch, Simd, WithSimd};
 
 use crate::geometry::dense::{Cholesky, FactorError};
-use crate::geometry::lanes::{LANES, Lanes, Lines, add_product, total};
+use crate::geometry::lanes::{CacheLines, LANES, Lanes, add_product, total};
 
 /// The columns that are read together.
 const PANEL: usize = 4;
@@ -14,7 +14,7 @@ const PANEL: usize = 4;
 /// A symmetric matrix A, held as one upper triangle T: panel by panel, and within a panel from the
 /// top, one line of each column in turn.
 pub(super) struct Form {
-    lines: Lines,
+    lines: CacheLines,
     panels: usize,
     /// Whether A = T Tᵀ. Otherwise A = T + Tᵀ.
     factored: bool,
@@ -43,7 +43,7 @@ impl Form {
     fn pack(upper: &DMatrix<f64>, factored: bool) -> Self {
         let size = upper.nrows();
         let panels = size.div_ceil(PANEL);
-        let mut lines = Lines::zeros((0..panels).map(|panel| PANEL * height(panel)).sum());
+        let mut lines = CacheLines::zeros((0..panels).map(|panel| PANEL * height(panel)).sum());
         let mut first = 0;
         for (panel, columns) in upper.as_slice().chunks(PANEL * size).enumerate() {
             for (k, column) in columns.chunks(size).enumerate() {

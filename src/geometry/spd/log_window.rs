@@ -14,7 +14,7 @@ use pulp::{Arch, Simd, WithSimd};
 
 use super::triangles::triangle;
 use crate::geometry::dense::{Eigen, FactorError, outer, view};
-use crate::geometry::lanes::{LANES, Lanes, Lines, add_product, total};
+use crate::geometry::lanes::{CacheLines, LANES, Lanes, add_product, total};
 
 const ROWS: usize = LogWindow::MOST_ROWS;
 const COLUMNS: usize = LogWindow::MOST_COLUMNS;
@@ -42,7 +42,7 @@ pub fn packed_logarithm(hankel: &DMatrix<f64>, sigma: f64) -> Result<Vec<f32>, F
 /// A sliding H. A new column adds one row of HᵀH; nothing is subtracted, so nothing drifts.
 pub struct LogWindow {
     /// A ring of the stream's latest columns, each padded to whole lines.
-    numbers: Lines,
+    numbers: CacheLines,
     /// For each, its products with itself and with the columns before it in a window.
     products: Vec<[f32; COLUMNS]>,
     /// The slot of the latest, and how many slots are filled.
@@ -72,7 +72,8 @@ impl LogWindow {
     pub fn new(rows: usize, columns: usize, step: usize, sigma: f32) -> Self {
         assert!((1..=ROWS).contains(&rows) && (1..=COLUMNS).contains(&columns) && step > 0);
         let slots = step * (columns - 1) + 1;
-        let (numbers, products) = (Lines::zeros(slots * rows.div_ceil(LANES)), vec![[0.0; COLUMNS]; slots]);
+        let (numbers, products) =
+            (CacheLines::zeros(slots * rows.div_ceil(LANES)), vec![[0.0; COLUMNS]; slots]);
         Self { numbers, products, latest: 0, filled: 0, rows, columns, step, sigma, arch: Arch::new() }
     }
 
@@ -87,7 +88,7 @@ impl LogWindow {
         self.filled = self.products.len().min(self.filled + 1);
         let first = self.latest * self.rows.div_ceil(LANES);
         write(&mut self.numbers[first..].as_flattened_mut()[..self.rows]);
-        self.products[self.latest] = self.arch.dispatch(Products(self));
+        self.products[self.latest] = self.arch.dispatch(LatestProducts(self));
     }
 
     /// Writes the packed logarithm. With K = HᵀH / (s σ) it is H f(K) Hᵀ / (s σ), where
@@ -114,9 +115,9 @@ impl LogWindow {
 }
 
 /// The latest column's products with each of H's.
-struct Products<'a>(&'a LogWindow);
+struct LatestProducts<'a>(&'a LogWindow);
 
-impl WithSimd for Products<'_> {
+impl WithSimd for LatestProducts<'_> {
     type Output = [f32; COLUMNS];
 
     #[inline(always)]

@@ -33,7 +33,7 @@ impl Metric {
         let share = 1.0 / points.len() as f64;
         let Gram { basis, excess: logs } = Gram::from_factor(view(&stack(points, &|w| share * w.ln_1p())))?;
         let tolerance = tolerance * (0.1 * logs.iter().map(|l| l * l).sum::<f64>().sqrt()).min(1.0);
-        let span = || Span {
+        let span = || Eigenbasis {
             z: dense::product(view(&basis).transpose(), view(&stack(points, &|w| w))),
             points,
             logs: &logs,
@@ -75,7 +75,7 @@ fn plus_identity(mut matrix: DMatrix<f64>) -> DMatrix<f64> {
 }
 
 /// The points in the eigenbasis of their LERM mean.
-struct Span<'a> {
+struct Eigenbasis<'a> {
     /// Each point's Z, side by side.
     z: DMatrix<f64>,
     points: &'a [&'a Gram],
@@ -83,7 +83,7 @@ struct Span<'a> {
     logs: &'a [f64],
 }
 
-impl Span<'_> {
+impl Eigenbasis<'_> {
     /// The greatest eigenvalue of any point.
     fn top(&self) -> f64 {
         self.points.iter().map(|point| point.top()).fold(1.0, f64::max)

@@ -34,12 +34,12 @@ pub(super) fn candidates(
     spans: &[&RangeInclusive<f64>],
 ) -> Vec<usize> {
     let mut left = (people.iter().enumerate())
-        .filter_map(|(person, sightings)| Some((person, Evidence::of(sightings, rig, span, spans)?)))
+        .filter_map(|(person, sightings)| Some((person, Conduct::of(sightings, rig, span, spans)?)))
         .collect_vec();
     rule_out(&mut left, |it| it.frames as f32, |frames, most| frames < PASSING * most);
     rule_out(&mut left, |it| f32::from(!it.at_ease), |own, most| own < most);
     // Without a lead-in, nothing is known for or against.
-    let novelty = |it: &Evidence| it.novelty.unwrap_or(f32::INFINITY);
+    let novelty = |it: &Conduct| it.novelty.unwrap_or(f32::INFINITY);
     rule_out(&mut left, novelty, |own, most| own < SLIGHT && own < most / 2.0);
     rule_out(&mut left, |it| it.size, |size, most| size < DISTANT * most);
     left.into_iter().map(|(person, _)| person).collect()
@@ -47,8 +47,8 @@ pub(super) fn candidates(
 
 /// Drops those whose `measure` is `too_small` beside the largest.
 fn rule_out(
-    left: &mut Vec<(usize, Evidence)>,
-    measure: impl Fn(&Evidence) -> f32,
+    left: &mut Vec<(usize, Conduct)>,
+    measure: impl Fn(&Conduct) -> f32,
     too_small: impl Fn(f32, f32) -> bool,
 ) {
     let most = left.iter().map(|(_, evidence)| measure(evidence)).fold(0.0, f32::max);
@@ -56,7 +56,7 @@ fn rule_out(
 }
 
 /// What one person does in a span.
-struct Evidence {
+struct Conduct {
     frames: usize,
     /// The mean body radius, in the publisher's unit.
     size: f32,
@@ -66,7 +66,7 @@ struct Evidence {
     novelty: Option<f32>,
 }
 
-impl Evidence {
+impl Conduct {
     fn of(
         sightings: &[&Sighting],
         rig: &Rig,

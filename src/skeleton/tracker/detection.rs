@@ -1,5 +1,6 @@
 //! One body of one frame, and how it compares with another.
 
+use crate::skeleton::point::bounds;
 use itertools::izip;
 
 use super::placeholders;
@@ -115,12 +116,6 @@ where
     let (sum, total) =
         terms.fold((zero, 0.0), |(sum, total), (term, weight)| (sum + term * weight, total + weight));
     (total > 0.0).then(|| sum * total.recip())
-}
-
-/// The least and the greatest of each coordinate.
-pub(super) fn bounds<'a>(mut points: impl Iterator<Item = &'a Point>) -> Option<(Point, Point)> {
-    let &first = points.next()?;
-    Some(points.fold((first, first), |(low, high), point| (low.inf(point), high.sup(point))))
 }
 
 /// The trunk's length, judged from whatever can be seen.

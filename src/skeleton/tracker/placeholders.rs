@@ -4,9 +4,9 @@
 
 use itertools::izip;
 
-use super::detection::bounds;
 use super::topology::Topology;
 use crate::skeleton::Point;
+use crate::skeleton::point::bounds;
 
 /// A step of this many times the body's size, from one frame to the next, is a jump.
 const JUMP: f32 = 0.5;

@@ -10,7 +10,7 @@ use crate::recognizer::clips::svm::{Svm, winner};
 use crate::recognizer::clips::trajectory::{Decision, dissimilarity};
 use crate::training::progress::Progress;
 use crate::training::quantile::median;
-use crate::training::sampling::Folds;
+use crate::training::sampling::InnerFolds;
 
 /// The values of C that are tried, in order of preference.
 const PENALTIES: [f64; 3] = [100.0, 10.0, 1.0];
@@ -114,7 +114,7 @@ pub(super) fn choose(matrices: &[DistanceMatrix<'_>], among: &[usize]) -> Choice
 /// The training and test takes of each fold. A take is tested only where its class is taught.
 fn folds(takes: &[&ShapedTake], among: &[usize]) -> Vec<(Vec<usize>, Vec<usize>)> {
     let labelled = among.iter().map(|&take| (takes[take].label, takes[take].subject)).collect_vec();
-    let folds = Folds::of(&labelled, FOLDS);
+    let folds = InnerFolds::of(&labelled, FOLDS);
     let by_class = (0..among.len()).sorted_by_key(|&place| labelled[place].0).collect_vec();
     let fold = |fold: usize| {
         let side = |tested: bool| {

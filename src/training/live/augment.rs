@@ -6,7 +6,7 @@ use rand::{RngExt, SeedableRng};
 use super::context::Context;
 use super::excerpt::{Excerpt, Rng, ease, normal, pick};
 use crate::recognizer::projection::ticks;
-use crate::training::body::Body;
+use crate::training::body::BodyParts;
 use crate::training::recipe::Part;
 use crate::training::set::{Instance, Sequence, Target, TrainingSet};
 
@@ -26,7 +26,7 @@ const AFTER: f32 = 0.8;
 
 /// Where a sample comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum Provenance {
     /// The instance at this index.
     Take(usize),
     Background,
@@ -40,13 +40,13 @@ pub(super) struct Sample {
     /// The pose at which each ends, rising, and its label.
     pub windows: Vec<(usize, Option<usize>)>,
     pub fold: usize,
-    pub origin: Origin,
+    pub provenance: Provenance,
 }
 
 /// Moments of background to draw from. One that is listed several times is drawn as much more often.
 pub(super) struct Moments<'a> {
     pub sequences: &'a [Sequence],
-    pub origin: Origin,
+    pub provenance: Provenance,
     /// A sequence and a pose.
     pub places: Vec<(u32, u32)>,
     /// Windows are taken up to so many seconds from a moment.
@@ -55,7 +55,7 @@ pub(super) struct Moments<'a> {
 
 impl<'a> Moments<'a> {
     /// All the background of some sequences, the livelier moments more than once.
-    pub fn of(sequences: &'a [Sequence], origin: Origin, rate: f64) -> Self {
+    pub fn of(sequences: &'a [Sequence], provenance: Provenance, rate: f64) -> Self {
         let (mut places, lag) = (Vec::new(), ticks(LIVELY.1, rate));
         for (index, sequence) in sequences.iter().enumerate() {
             for at in sequence.targets.iter().positions(|target| target.is_background()) {
@@ -66,13 +66,13 @@ impl<'a> Moments<'a> {
                 places.extend(std::iter::repeat_n((index as u32, at as u32), times));
             }
         }
-        Self { sequences, origin, places, reach: 0.6 }
+        Self { sequences, provenance, places, reach: 0.6 }
     }
 }
 
 pub(super) struct Augmenter<'a> {
     pub set: &'a TrainingSet,
-    pub body: &'a Body,
+    pub body: &'a BodyParts,
     /// The poses that a window needs before it.
     pub history: usize,
     varies: bool,
@@ -135,7 +135,13 @@ impl<'a> Augmenter<'a> {
     }
 
     /// The windows that end between two places of a sequence, at another tempo.
-    fn replay(&self, sequence: &Sequence, (from, to): (f32, f32), origin: Origin, rng: &mut Rng) -> Sample {
+    fn replay(
+        &self,
+        sequence: &Sequence,
+        (from, to): (f32, f32),
+        provenance: Provenance,
+        rng: &mut Rng,
+    ) -> Sample {
         let pace = if self.varies { normal(rng, TEMPO).exp() } else { 1.0 };
         let first = from - pace * (self.history as f32 + rng.random::<f32>());
         let count = self.history + ((to - from) / pace) as usize + 2;
@@ -150,7 +156,7 @@ impl<'a> Augmenter<'a> {
             windows: (0..WINDOWS.min(choices.len())).map(|_| *pick(rng, &choices)).collect(),
             excerpt: Excerpt::of(sequence, count, place),
             fold: sequence.folds[to.clamp(0.0, sequence.last()) as usize],
-            origin,
+            provenance,
         }
     }
 
@@ -159,7 +165,7 @@ impl<'a> Augmenter<'a> {
         self.replay(
             &moments.sequences[sequence as usize],
             (at as f32 - reach, at as f32 + reach),
-            moments.origin,
+            moments.provenance,
             rng,
         )
     }
@@ -174,7 +180,7 @@ impl<'a> Augmenter<'a> {
         let sequence = &self.set.sequences[take.sequence];
         let mut sample = Sample {
             fold: take.fold,
-            ..self.replay(sequence, (from, from + length), Origin::Take(index), rng)
+            ..self.replay(sequence, (from, from + length), Provenance::Take(index), rng)
         };
 
         // A take that was cut out has nothing before it. Live, something else comes first.

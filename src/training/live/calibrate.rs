@@ -23,8 +23,8 @@ const LENIENCE: f32 = 0.1;
 /// A label's own quantiles are shrunk towards those of all labels, which count as so many takes.
 const PSEUDO_COUNT: f32 = 10.0;
 /// What is tried for all labels together, and then for each, in order.
-const CHANGES: [Change; 6] = {
-    use Change::*;
+const CHANGES: [Adjustment; 6] = {
+    use Adjustment::*;
     [Release, Gate(2.0), Gate(2.0), Level(1.15), Level(0.85), Level(0.85)]
 };
 /// The release for a label whose performances fall apart.
@@ -39,7 +39,7 @@ const PRIOR: (Vector2<f32>, f32) = (Vector2::new(1.0, 3.0), 2.0);
 const STEPS: u8 = 50;
 
 #[derive(Clone, Copy)]
-enum Change {
+enum Adjustment {
     /// To the slow release.
     Release,
     /// So many times wider.
@@ -48,7 +48,7 @@ enum Change {
     Level(f32),
 }
 
-impl Change {
+impl Adjustment {
     fn of(self, class: &Class) -> Class {
         let mut class = class.clone();
         match self {
@@ -113,7 +113,7 @@ impl HeldOut<'_> {
         let (level, peak) = (mean(|class| class.level), mean(|class| class.peak));
         let place = |evidence: f32| Vector2::new(1.0, (evidence - level) / (peak - level));
         // Starts at a lower level show what weaker evidence is worth.
-        let lenient = classes.iter().map(|class| Change::Level(0.6).of(class)).collect_vec();
+        let lenient = classes.iter().map(|class| Adjustment::Level(0.6).of(class)).collect_vec();
         let triggers =
             [classes, &lenient].into_iter().flat_map(|classes| self.triggers(self.recordings, classes));
         let weights =

@@ -3,7 +3,7 @@
 use crate::recognizer::Settings;
 use crate::recognizer::clips::ClipClassifier;
 use crate::recognizer::projection::Embedding;
-use crate::training::body::Body;
+use crate::training::body::BodyParts;
 use crate::training::components::Components;
 use crate::training::corpus::Corpus;
 use crate::training::recipe::Recipe;
@@ -13,7 +13,7 @@ pub(in crate::training) struct Context<'a> {
     pub corpus: &'a Corpus,
     pub settings: &'a Settings,
     pub recipe: Recipe,
-    pub body: &'a Body,
+    pub body: &'a BodyParts,
     pub embedding: &'a Embedding,
     pub components: &'a Components,
     /// Simulated background.

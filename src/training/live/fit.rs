@@ -3,13 +3,13 @@
 use itertools::{Itertools, izip};
 use rayon::prelude::*;
 
-use super::augment::{Moments, Origin};
+use super::augment::{Moments, Provenance};
 use super::calibrate::HeldOut;
 use super::context::Context;
-use super::examples::Sampler;
 use super::features::Designer;
 use super::learner::Learner;
 use super::predictions::{FoldModel, Prediction, predict};
+use super::sampler::Sampler;
 use super::{gates, kinds, needs, unmarked};
 use crate::geometry::fixed_rank::Trajectory;
 use crate::recognizer::Kind;
@@ -106,11 +106,11 @@ pub(in crate::training) fn fit(
         predict(embedding, &set.sequences, &set.instances, models, PLAYED.0 * most)
     };
     let play_day = |day, models: [&FoldModel; FOLDS]| predict(embedding, day, &[], models, PLAYED.1 * count);
-    let hard = |sequences, origin, predictions: &[Prediction]| {
+    let hard = |sequences, provenance, predictions: &[Prediction]| {
         let mistakes =
             |one: &Prediction| one.mistakes(sequences, &classes, HARD.0, ticks(HARD.1, rate)).collect_vec();
         let places = predictions.iter().flat_map(mistakes).collect();
-        Moments { sequences, origin, places, reach: 0.15 }
+        Moments { sequences, provenance, places, reach: 0.15 }
     };
     let without = |fold: Option<usize>, scorer: Scorer| {
         let gates =
@@ -136,9 +136,9 @@ pub(in crate::training) fn fit(
     if mines {
         let [scorer] = learner.scorers([None], epochs(EPOCHS.0))?;
         let first = without(None, scorer);
-        let recorded = hard(&set.sequences, Origin::Background, &play([&first; FOLDS]));
+        let recorded = hard(&set.sequences, Provenance::Background, &play([&first; FOLDS]));
         sampler.teach_hard_negatives(1, &recorded, &mut learner);
-        let everyday = hard(first_day, Origin::Everyday, &play_day(first_day, [&first; FOLDS]));
+        let everyday = hard(first_day, Provenance::Everyday, &play_day(first_day, [&first; FOLDS]));
         sampler.teach_hard_negatives(2, &everyday, &mut learner);
     }
     progress.step();
@@ -152,7 +152,11 @@ pub(in crate::training) fn fit(
             .map(|scorer| without(folds.next(), scorer));
         (predictions, of_everyday) = (play(models.each_ref()), play_day(second_day, models.each_ref()));
         if mines {
-            sampler.teach_hard_negatives(3, &hard(second_day, Origin::Everyday, &of_everyday), &mut learner);
+            sampler.teach_hard_negatives(
+                3,
+                &hard(second_day, Provenance::Everyday, &of_everyday),
+                &mut learner,
+            );
         }
     }
     let [scorer] = learner.scorers([None], epochs(EPOCHS.2))?;

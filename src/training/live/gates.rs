@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use nalgebra::DMatrix;
 
-use super::examples::Example;
+use super::example::Example;
 use crate::geometry::dense::{Cholesky, centre_columns, outer, view};
 use crate::recognizer::Kind;
 use crate::recognizer::affine::Affine;

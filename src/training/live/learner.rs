@@ -9,7 +9,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::context::Context;
-use super::examples::{Example, Measured};
+use super::example::{Example, Measured};
 use super::network::Trainer;
 use super::ridge::Ridge;
 use crate::recognizer::features::{Features, Group};

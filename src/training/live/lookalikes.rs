@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::augment::Origin;
-use super::examples::{Example, Measured};
+use super::augment::Provenance;
+use super::example::{Example, Measured};
 use super::nearest::Neighbours;
 use crate::training::quantile::median;
 use crate::training::sampling::spread;
@@ -30,7 +30,7 @@ impl Lookalikes {
         let positives = spread(&positives, COMPARED).copied().collect_vec();
         let takes = Neighbours::of(positives.iter().map(|example| &example.trace[..]));
         let kin = takes.nearest(&positives, write_trace, |one, other, distance, _| {
-            let is_kin = one.label == positives[other].label && one.origin != positives[other].origin;
+            let is_kin = one.label == positives[other].label && one.provenance != positives[other].provenance;
             if is_kin { distance } else { f32::INFINITY }
         });
         let usual = median(kin.iter().map(|found| found.1).filter(|far| far.is_finite())).unwrap_or(0.5);
@@ -39,10 +39,10 @@ impl Lookalikes {
 
     /// Drops each invented example that is about as near a take as other takes of its label are.
     pub fn drop_from(&self, measured: &mut Vec<Measured<'_>>) {
-        let limit = |example: &Example| match example.origin {
-            Origin::Synthetic => Some(self.usual * NEAR.0),
-            Origin::Everyday => Some(self.usual * NEAR.1),
-            Origin::Take(_) | Origin::Background => None,
+        let limit = |example: &Example| match example.provenance {
+            Provenance::Synthetic => Some(self.usual * NEAR.0),
+            Provenance::Everyday => Some(self.usual * NEAR.1),
+            Provenance::Take(_) | Provenance::Background => None,
         };
         let invented = measured
             .iter()

@@ -2,14 +2,14 @@
 //!
 //! The [`augment`]er draws varied samples of the takes, the background and [`everyday`] life, and synthetic
 //! [`negatives`]. Each is measured by the method's [`features`], against class means that never saw its own
-//! fold. A [`ridge`] regression and a [`network`] learn the scores from those [`examples`]. Their fold
+//! fold. A [`ridge`] regression and a [`network`] learn the scores from those [`example`]s. Their fold
 //! models then play the held-out recordings, on which levels and confidences are [calibrated](calibrate).
 
 mod augment;
 mod calibrate;
 mod context;
 pub(super) mod everyday;
-mod examples;
+mod example;
 mod excerpt;
 mod features;
 mod fit;
@@ -23,6 +23,7 @@ mod negatives;
 mod network;
 mod predictions;
 mod ridge;
+mod sampler;
 mod templates;
 mod unmarked;
 

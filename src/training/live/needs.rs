@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::recognizer::normalise::Bone;
 use crate::skeleton::Point;
-use crate::training::body::Body;
+use crate::training::body::BodyParts;
 use crate::training::corpus::Corpus;
 use crate::training::set::TrainingSet;
 
@@ -15,7 +15,7 @@ const SHOWN: f32 = 0.9;
 
 /// For each label, the ends of the bones that it moves, and of the arms' bones that any label moves.
 /// An unseen arm could turn one signal into another; unseen legs are the usual lot of a webcam.
-pub(super) fn needs(corpus: &Corpus, set: &TrainingSet, body: &Body) -> Vec<Vec<usize>> {
+pub(super) fn needs(corpus: &Corpus, set: &TrainingSet, body: &BodyParts) -> Vec<Vec<usize>> {
     let bones = &body.skeleton.bones;
     let moved = |label: usize| -> Vec<&Bone> {
         let mut strays = vec![0.0; bones.len()];

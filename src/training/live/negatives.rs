@@ -6,7 +6,7 @@
 use nalgebra::{Matrix3, Rotation3};
 use rand::RngExt;
 
-use super::augment::{Augmenter, Origin, Sample, WINDOWS};
+use super::augment::{Augmenter, Provenance, Sample, WINDOWS};
 use super::excerpt::{Excerpt, Rng, ease, normal, pick};
 use crate::skeleton::Point;
 use crate::training::set::Instance;
@@ -115,6 +115,6 @@ impl Augmenter<'_> {
         let tail = tail.min(TAIL * second);
         let windows =
             (0..WINDOWS).map(|_| ((last - rng.random::<f32>() * tail).ceil() as usize, None)).collect();
-        Sample { excerpt, windows, fold: take.fold, origin: Origin::Synthetic }
+        Sample { excerpt, windows, fold: take.fold, provenance: Provenance::Synthetic }
     }
 }

@@ -7,7 +7,7 @@ use pulp::{Arch, Simd, WithSimd};
 use rand::seq::SliceRandom;
 use rand::{RngExt, SeedableRng};
 
-use super::examples::Example;
+use super::example::Example;
 use super::excerpt::{Rng, normal};
 use crate::geometry::dense::{MatMut, MatRef, set_product_f32};
 use crate::recognizer::affine::Affine;
@@ -84,7 +84,7 @@ impl<'a> Trainer<'a> {
             let rate = RATE * (20.0 * progress).min(1.0) * (1.0 - progress);
             let correction = (1.0 - 0.99f32.powi(step.min(2000))).recip();
             let noises = shown.map(|_| &noise[rng.random_range(0..noise.len() - width)..]);
-            Arch::new().dispatch(Step {
+            Arch::new().dispatch(Descent {
                 trainer: self,
                 layers: &mut layers,
                 inputs: &mut inputs,
@@ -108,7 +108,7 @@ impl<'a> Trainer<'a> {
 }
 
 /// One step of descent on a batch. Its plain loops are compiled for each kind of vector instructions.
-struct Step<'a> {
+struct Descent<'a> {
     trainer: &'a Trainer<'a>,
     layers: &'a mut [Layer],
     /// Room for the standardised features.
@@ -121,7 +121,7 @@ struct Step<'a> {
     correction: f32,
 }
 
-impl WithSimd for Step<'_> {
+impl WithSimd for Descent<'_> {
     type Output = ();
 
     #[inline(always)]

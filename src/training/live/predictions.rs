@@ -10,7 +10,7 @@ use crate::recognizer::decide::Decider;
 use crate::recognizer::gate::GateInput;
 use crate::recognizer::live::{LiveModel, ScoreStream, WARM_UP};
 use crate::recognizer::projection::{Embedding, ticks};
-use crate::recognizer::smooth::Smoother;
+use crate::recognizer::smooth::MovingAverage;
 use crate::training::sampling::spread;
 use crate::training::set::{FOLDS, Instance, Sequence, Target};
 use crate::training::tally::{Playback, Truth};
@@ -131,8 +131,9 @@ impl Prediction {
     }
 
     /// Calls `each` with every time, the evidence then, and the smoothers that gave it.
-    pub fn replay(&self, classes: &[Class], rate: f64, mut each: impl FnMut(f64, &[f32], &[Smoother])) {
-        let mut smoothers = classes.iter().map(|class| Smoother::new(class.smoothing, rate)).collect_vec();
+    pub fn replay(&self, classes: &[Class], rate: f64, mut each: impl FnMut(f64, &[f32], &[MovingAverage])) {
+        let mut smoothers =
+            classes.iter().map(|class| MovingAverage::new(class.smoothing, rate)).collect_vec();
         let mut evidence = vec![0.0; classes.len()];
         for (&t, inputs) in self.times.iter().zip(self.inputs.chunks(classes.len())) {
             for (evidence, smoother, &input, class) in

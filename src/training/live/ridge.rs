@@ -3,7 +3,7 @@
 use itertools::izip;
 use rayon::prelude::*;
 
-use super::examples::Measured;
+use super::example::Measured;
 use crate::geometry::dense::{FactorError, MatMut, MatRef, add_product_f32, solve_f32};
 use crate::recognizer::affine::Affine;
 use crate::training::set::FOLDS;

@@ -12,22 +12,22 @@ use tokio_tungstenite::tungstenite::{Error, Message as Frame};
 
 use super::Server;
 use crate::transport::guard::Fault;
+use crate::transport::jobs::{Job, Jobs, Load, MESSAGE_OVERHEAD, Share};
 use crate::transport::net::{Listener, MAX_BACKLOG_BYTES, MAX_SUBSCRIBERS, Stream};
-use crate::transport::orders::{Load, MESSAGE_OVERHEAD, Order, Orders, Share};
 
 type Clients = Vec<(mpsc::UnboundedSender<Queued>, Arc<Client>)>;
 
 impl Server {
     /// Sends each payload to every client until told to close, and says whether they all took everything.
-    pub(in crate::transport) async fn publish(self, listener: Listener, mut orders: Orders) -> bool {
+    pub(in crate::transport) async fn publish(self, listener: Listener, mut jobs: Jobs) -> bool {
         let hub =
-            Arc::new(Hub { server: self, load: orders.load.clone(), clients: Mutex::new(Some(Vec::new())) });
+            Arc::new(Hub { server: self, load: jobs.load.clone(), clients: Mutex::new(Some(Vec::new())) });
         let mut peers = JoinSet::new();
         let fan_out = async {
             loop {
-                match orders.next().await {
-                    Order::Send { payload, .. } => hub.send(payload),
-                    Order::Close { linger } => return linger,
+                match jobs.next().await {
+                    Job::Send { payload, .. } => hub.send(payload),
+                    Job::Close { linger } => return linger,
                 }
             }
         };

@@ -37,7 +37,7 @@ pub(super) enum Column {
 
 /// What says when a row was recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Clock {
+pub(super) enum TimeColumn {
     /// A time, in the unit that its heading states, if it does.
     Time(Option<TimeUnit>),
     FrameNumber,
@@ -47,7 +47,7 @@ pub(super) enum Clock {
 /// The meaning of a header.
 pub(super) struct Columns {
     pub columns: Vec<Column>,
-    pub clock: Clock,
+    pub clock: TimeColumn,
     pub dims: Dims,
     /// The joints in a row, and the people. Where the header names none, there is one with an empty name.
     pub joints: Vec<String>,
@@ -189,10 +189,11 @@ impl Columns {
             let x = FIRST_JOINT + 4 * (person_at[person] * joints.len() + joint_at[joint]);
             columns[*index] = part.map_or(Column::Point(x), |part| Column::Number(x + part.min(CONFIDENCE)));
         }
-        let mut table = Self { columns, clock: Clock::Absent, dims, joints, people, vague_person: false };
+        let mut table =
+            Self { columns, clock: TimeColumn::Absent, dims, joints, people, vague_person: false };
         table.find_person(headings);
         table.find_clock(headings, has_rate)?;
-        if table.vague_person && table.clock == Clock::Absent {
+        if table.vague_person && table.clock == TimeColumn::Absent {
             table
                 .columns
                 .iter_mut()
@@ -223,10 +224,10 @@ impl Columns {
         if (time.is_none() || self.has_partial_rows())
             && let Some((index, _)) = find(headings, FRAME)?
         {
-            (self.columns[index], self.clock) = (Column::Number(FRAME_PLACE), Clock::FrameNumber);
+            (self.columns[index], self.clock) = (Column::Number(FRAME_PLACE), TimeColumn::FrameNumber);
         }
         if let Some((index, unit)) = time {
-            (self.columns[index], self.clock) = (Column::Number(TIME_PLACE), Clock::Time(unit));
+            (self.columns[index], self.clock) = (Column::Number(TIME_PLACE), TimeColumn::Time(unit));
         }
         Ok(())
     }

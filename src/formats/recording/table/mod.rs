@@ -12,11 +12,11 @@ mod rows;
 use std::collections::HashMap;
 use std::path::Path;
 
-use self::columns::{Clock, Column, Columns};
+use self::columns::{Column, Columns, TimeColumn};
 use self::gather::{Gathered, Gatherer, When};
 use self::rows::Rows;
-use super::Reader;
 use super::joint_names::{JointMap, JointNames, numbered_joint};
+use super::reader::Reader;
 use crate::formats::cells::{heading, says_nothing, whole_number};
 use crate::formats::error::{Fault, quoted};
 use crate::formats::lines::Lines;
@@ -107,7 +107,7 @@ impl Table {
     fn message(&self, t: f64, people: Vec<Body>) -> Message {
         let Columns { clock, dims, .. } = self.rows.columns;
         let frame = Frame { t, layout: self.map.layout.clone(), dims, people };
-        Message { stream: None, timed: matches!(clock, Clock::Time(_)), frame }
+        Message { stream: None, timed: matches!(clock, TimeColumn::Time(_)), frame }
     }
 
     /// Reads rows until a frame is complete.
@@ -128,7 +128,7 @@ impl Table {
         let rows = &self.rows;
         let when = match (rows.frame_number(), rows.columns.clock) {
             (Some(number), _) => When::FrameNumber(number),
-            (None, Clock::Absent) => When::Unsaid,
+            (None, TimeColumn::Absent) => When::Unsaid,
             (None, _) => When::Time(t),
         };
         let id = person_id(&rows.person)?;

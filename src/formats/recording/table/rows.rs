@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::columns::{Clock, Column, Columns, FIRST_JOINT, FRAME_PLACE, TIME_PLACE};
+use super::columns::{Column, Columns, FIRST_JOINT, FRAME_PLACE, TIME_PLACE, TimeColumn};
 use super::headings::CONFIDENCE;
 use crate::formats::cells::{Numbers, heading, last_number};
 use crate::formats::csv_reader::CsvReader;
@@ -34,7 +34,7 @@ impl Rows {
         Self {
             csv,
             headings,
-            unit: if let Clock::Time(Some(stated)) = columns.clock { stated } else { unit },
+            unit: if let TimeColumn::Time(Some(stated)) = columns.clock { stated } else { unit },
             values: vec![f64::NAN; FIRST_JOINT + 4 * columns.people.len() * columns.joints.len()],
             columns,
             path: path.to_owned(),
@@ -86,9 +86,9 @@ impl Rows {
                 self.csv.check_width()?;
             }
             let t = match self.columns.clock {
-                Clock::Time(_) => self.on_clock.unwrap_or(self.unit.seconds(self.values[TIME_PLACE])),
-                Clock::FrameNumber => self.values[FRAME_PLACE],
-                Clock::Absent => (self.count - 1) as f64,
+                TimeColumn::Time(_) => self.on_clock.unwrap_or(self.unit.seconds(self.values[TIME_PLACE])),
+                TimeColumn::FrameNumber => self.values[FRAME_PLACE],
+                TimeColumn::Absent => (self.count - 1) as f64,
             };
             return if t.is_finite() { Ok(Some(t)) } else { Err(lines.fault("the row has no time")) };
         }

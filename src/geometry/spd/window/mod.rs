@@ -10,7 +10,7 @@ use super::distance::unsettled;
 use super::triangles::{self, STRIP, triangle};
 use super::{Bank, Divergence, Metric, SpdError};
 use crate::geometry::dense::{self, EigenSolver, MatMut, MatRef, view, view_mut};
-use crate::geometry::lanes::{LANES, Lines};
+use crate::geometry::lanes::{CacheLines, LANES};
 
 /// Below this ‖HᵀH‖_F, single precision cannot tell the samples from zeros.
 const MOTIONLESS: f64 = 1e-30;
@@ -21,10 +21,10 @@ const MOTIONLESS: f64 = 1e-30;
 pub struct Window {
     products: Products,
     /// A packed triangle, to be factorised.
-    work: Lines,
+    work: CacheLines,
     /// One figure for each lane of the products.
     figures: Vec<[f64; LANES]>,
-    spectrum: Spectrum,
+    spectrum: Eigenproblem,
     /// HᵀU, for AIRM.
     turned: Vec<f32>,
 }
@@ -42,9 +42,9 @@ impl Window {
         let products = Products::new(bank, columns, step);
         let rank = bank.pencils.iter().map(|pencil| pencil.basis.nrows()).max().unwrap_or(0);
         Self {
-            work: Lines::zeros(triangle(columns)),
+            work: CacheLines::zeros(triangle(columns)),
             figures: vec![[0.0; LANES]; products.groups().count()],
-            spectrum: Spectrum::new(if bank.metric == Metric::Jbld { 1 } else { columns }),
+            spectrum: Eigenproblem::new(if bank.metric == Metric::Jbld { 1 } else { columns }),
             turned: vec![0.0; rank * columns.next_multiple_of(STRIP)],
             products,
         }
@@ -161,14 +161,14 @@ impl Window {
 }
 
 /// The eigenproblem of c HᵀH, and room for it.
-struct Spectrum {
+struct Eigenproblem {
     solver: EigenSolver,
     matrix: DMatrix<f64>,
     values: Vec<f64>,
     vectors: DMatrix<f64>,
 }
 
-impl Spectrum {
+impl Eigenproblem {
     fn new(columns: usize) -> Self {
         let matrix = DMatrix::zeros(columns, columns);
         Self {

@@ -9,7 +9,7 @@ use std::ops::Range;
 use ringbuf::HeapRb;
 
 use crate::geometry::dense::{self, MatMut, MatRef};
-use crate::geometry::lanes::{LANES, Lanes, Lines};
+use crate::geometry::lanes::{CacheLines, LANES, Lanes};
 use crate::geometry::spd::triangles::triangle;
 use crate::geometry::spd::{Bank, Hankel};
 
@@ -34,11 +34,11 @@ pub struct Products {
     /// The columns whose products have been computed or skipped.
     done: u64,
     /// For each group of sixteen lanes, a packed lower triangle over the slots.
-    triangles: Lines,
+    triangles: CacheLines,
     /// A h for each lane, where h is the new column.
-    images: Lines,
+    images: CacheLines,
     /// HᵀA h, with the lanes of one column together.
-    row: Lines,
+    row: CacheLines,
     /// hᵀA⁻¹h for each factored form, slot by slot.
     inverses: Vec<f32>,
 }
@@ -55,9 +55,9 @@ impl Products {
             series: vec![0.0; numbers],
             pushed: 0,
             done: 0,
-            triangles: Lines::zeros(lanes.div_ceil(LANES) * triangle(slots)),
-            images: Lines::zeros(lanes * hankel.size().div_ceil(LANES)),
-            row: Lines::zeros(lanes.div_ceil(LANES) * slots),
+            triangles: CacheLines::zeros(lanes.div_ceil(LANES) * triangle(slots)),
+            images: CacheLines::zeros(lanes * hankel.size().div_ceil(LANES)),
+            row: CacheLines::zeros(lanes.div_ceil(LANES) * slots),
             inverses: vec![0.0; bank.forms.len() * slots],
         }
     }

@@ -12,12 +12,12 @@ use tokio::sync::mpsc;
 pub(super) const MESSAGE_OVERHEAD: usize = 256;
 
 #[derive(Debug)]
-pub(super) enum Order {
+pub(super) enum Job {
     Send { topic: Bytes, payload: Bytes },
     Close { linger: Duration },
 }
 
-impl Order {
+impl Job {
     pub(super) fn cost(&self) -> usize {
         match self {
             Self::Send { topic, payload } => topic.len() + payload.len() + MESSAGE_OVERHEAD,
@@ -38,22 +38,22 @@ pub(super) struct Load {
 }
 
 /// The thread's end of the channel.
-pub(super) struct Orders {
-    pub channel: mpsc::UnboundedReceiver<Order>,
+pub(super) struct Jobs {
+    pub channel: mpsc::UnboundedReceiver<Job>,
     pub load: Arc<Load>,
 }
 
-impl Orders {
-    /// The next order. Cancelling it loses nothing.
-    pub(super) async fn next(&mut self) -> Order {
-        let order = self.channel.recv().await.unwrap_or(Order::Close { linger: Duration::ZERO });
-        self.load.queued.fetch_sub(order.cost(), SeqCst);
-        order
+impl Jobs {
+    /// The next job. Cancelling it loses nothing.
+    pub(super) async fn next(&mut self) -> Job {
+        let job = self.channel.recv().await.unwrap_or(Job::Close { linger: Duration::ZERO });
+        self.load.queued.fetch_sub(job.cost(), SeqCst);
+        job
     }
 
     /// Throws messages away until told to close.
     pub(super) async fn discard(&mut self) {
-        while let Order::Send { .. } = self.next().await {}
+        while let Job::Send { .. } = self.next().await {}
     }
 }
 

@@ -1,9 +1,10 @@
 //! Samples as the detector would measure them.
 
+use super::example::{Example, Measured, TRACE};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::augment::{Augmenter, Moments, Origin, Sample, WINDOWS};
+use super::augment::{Augmenter, Moments, Provenance, Sample, WINDOWS};
 use super::context::Context;
 use super::excerpt::Rng;
 use super::learner::Learner;
@@ -25,31 +26,10 @@ const EVERYDAY: (f32, f32) = (0.8, 3000.0);
 const HARD: (f32, f32) = (4.0, 3.0);
 /// The most examples of a round of hard moments, as a share of the others.
 const MOST_HARD: f32 = 0.3;
-/// A trace is so many states, so many seconds apart.
-const TRACE: (usize, f64) = (4, 0.3);
 /// The samples that are measured at once. Only their features are ever held whole.
 const BATCH: usize = 160;
 /// The least seconds of poses before a window.
 const LEAST_HISTORY: f64 = 1.2;
-
-/// One window that is learned from.
-pub(super) struct Example {
-    pub label: Option<usize>,
-    pub fold: usize,
-    pub activity: f32,
-    pub origin: Origin,
-    /// The latest states, by which windows are compared. One without a label does not keep them.
-    pub trace: Vec<f32>,
-}
-
-impl Example {
-    pub fn state(&self) -> &[f32] {
-        &self.trace[..self.trace.len() / TRACE.0]
-    }
-}
-
-/// An example, with all the features of its window.
-pub(super) type Measured<'a> = (Example, &'a [f32]);
 
 /// Makes examples, each measured by the features that lack its fold.
 pub(super) struct Sampler<'a> {
@@ -72,7 +52,7 @@ impl<'a> Sampler<'a> {
         count: usize,
     ) -> Self {
         let augmenter = Augmenter::new(context, set, reach.max(ticks(LEAST_HISTORY, set.rate)));
-        let background = Moments::of(&set.sequences, Origin::Background, set.rate);
+        let background = Moments::of(&set.sequences, Provenance::Background, set.rate);
         Self { context, augmenter, features, count, background, lookalikes: None }
     }
 
@@ -95,7 +75,7 @@ impl<'a> Sampler<'a> {
         if recipe.uses(Part::SyntheticNegatives) {
             self.draw(2, synthetic, &|augmenter, rng| augmenter.synthetic(rng), learner);
         }
-        let everyday = Moments::of(everyday, Origin::Everyday, self.augmenter.set.rate);
+        let everyday = Moments::of(everyday, Provenance::Everyday, self.augmenter.set.rate);
         if !everyday.places.is_empty() {
             let share = EVERYDAY.0.min(EVERYDAY.1 / self.count as f32);
             self.draw(3, share, &|augmenter, rng| augmenter.of_background(&everyday, rng), learner);
@@ -104,7 +84,7 @@ impl<'a> Sampler<'a> {
 
     /// Teaches the moments of background at which a model went wrong. Rounds count from 1.
     pub fn teach_hard_negatives(&self, round: u64, hard: &Moments<'_>, learner: &mut Learner<'_>) {
-        let each = if hard.origin == Origin::Everyday { HARD.1 } else { HARD.0 };
+        let each = if hard.provenance == Provenance::Everyday { HARD.1 } else { HARD.0 };
         let share = (each * hard.places.len() as f32 / self.count as f32).min(MOST_HARD);
         self.draw(round << 8, share, &|augmenter, rng| augmenter.of_background(hard, rng), learner);
     }
@@ -126,7 +106,7 @@ impl<'a> Sampler<'a> {
         let reach = (TRACE.0 - 1) * step + embedding.stride();
         let streams = || features.each_ref().map(|features| FeatureStream::new(embedding, features, reach));
         let measure = |streams: &mut [FeatureStream; FOLDS], (&seed, room): (&u64, &'r mut [f32])| {
-            let Sample { excerpt, windows, fold, origin } = augmenter.sample(seed, draw);
+            let Sample { excerpt, windows, fold, provenance } = augmenter.sample(seed, draw);
             let (stream, mut poses, mut pushed) = (&mut streams[fold], excerpt.poses(), 0);
             stream.clear();
             let example = |((at, label), features): ((usize, Option<usize>), &'r mut [f32])| {
@@ -137,7 +117,7 @@ impl<'a> Sampler<'a> {
                 for (back, state) in trace.chunks_exact_mut(embedding.state_len()).enumerate() {
                     embedding.write_state(|ago| stream.history.ago(back * step + ago), state);
                 }
-                (Example { label, fold, activity: stream.history.activity(), origin, trace }, &*features)
+                (Example { label, fold, activity: stream.history.activity(), provenance, trace }, &*features)
             };
             windows.into_iter().zip(room.chunks_exact_mut(len)).map(example).collect_vec()
         };

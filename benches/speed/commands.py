@@ -1,4 +1,4 @@
-"""The cost of one more frame or clip through the command line, start-up apart."""
+"""The cost of one more frame or clip through the command line or Python, start-up apart."""
 
 import shutil
 from dataclasses import dataclass, replace
@@ -78,6 +78,13 @@ def classify(rig: Rig, model: Path, data: Data) -> Cost:
         if apart > APART / 2:
             return Cost(apart / (repeats * data.classes), long.megabytes)
         repeats *= 4
+
+
+def python_frame(rig: Rig, people: int = 1) -> float:
+    """The seconds of a frame through the Python package."""
+    return float(
+        rig.package("frame", rig.dataset(Data(flat=True, subjects=1, first=1000, take=5, rest=0)), people)
+    )
 
 
 def start_up(rig: Rig, model: Path | None) -> Cost:

@@ -1,15 +1,17 @@
 """The table of goals: gramline beside its peers."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
-from . import live
-from .commands import classify, play
+from . import growth, live
+from .commands import classify, play, python_frame
 from .figures import cost, digits, duration, verdict
 from .messages import RATE, Feed
-from .rig import Data, Rig
+from .rig import Cost, Data, Rig
 
 HEADER = ["Work", "gramline", "Beside", "Goal", "Result"]
+WINDOWS = ("3d", "window")
 ZHANG = Data(classes=20, subjects=14, take=40 / RATE, rest=0)
 CLIPS = Data(classes=10, subjects=20, take=32 / RATE, rest=0)
 HOUR = Data(subjects=50, take=3, rest=3)
@@ -20,12 +22,12 @@ def faster(work: str, ours: float, peer: str, theirs: float, goal: int, note: st
     return [work, duration(ours), f"{peer}: {duration(theirs)}", f"{goal} times as fast", result]
 
 
-def within_twice(
-    work: str, ours: float, peer: str, theirs: float, tails: tuple[str, str] = ("", "")
+def within(
+    work: str, ours: float, peer: str, theirs: float, goal: float, tails: tuple[str, str] = ("", "")
 ) -> list[str]:
-    result = verdict(f"{ours / theirs:.2f} times as long", ours <= 2 * theirs)
+    result = verdict(f"{digits(ours / theirs)} times as long", ours <= goal * theirs)
     beside = f"{peer}: {duration(theirs)}{tails[1]}"
-    return [work, duration(ours) + tails[0], beside, "at most twice as long", result]
+    return [work, duration(ours) + tails[0], beside, f"at most {goal} times as long", result]
 
 
 def hankel_seconds(rig: Rig, method: str) -> float:
@@ -40,7 +42,7 @@ def hankel(method: str, goal: int, rig: Rig) -> list[str]:
 
 def floor(rig: Rig) -> list[str]:
     ours, theirs = hankel_seconds(rig, "jbld"), rig.kernel("hankel/floor")
-    return within_twice("JBLD decision", ours, "reading the class factors once", theirs)
+    return within("JBLD decision", ours, "reading the class factors once", theirs, 2)
 
 
 def mean(method: str, goal: int, rig: Rig) -> list[str]:
@@ -59,20 +61,42 @@ def gak_command(rig: Rig) -> float:
 
 def default(rig: Rig) -> list[str]:
     ours = play(rig, rig.trained(Data(), "--method=auto")[0], Feed()).decision
-    return faster("Default recogniser decision", ours, "aeon MiniRocket", rig.peer("minirocket"), 10)
+    return faster("Default decision", ours, "aeon `MiniRocket.transform`", rig.peer("minirocket"), 25)
 
 
 def latency(rig: Rig) -> list[str]:
     (ours, our_tail), (theirs, their_tail) = live.latency(rig)
     tails = (f", p99 {duration(our_tail)}", f", p99 {duration(their_tail)}")
-    return within_twice("Frame sent to `scores` received", ours, "a pyzmq relay", theirs, tails)
+    return within("Frame sent to `scores` received", ours, "a pyzmq relay", theirs, 2, tails)
+
+
+def long_window(method: str, rig: Rig) -> list[str]:
+    usual, long = (growth.run(growth.SIZES[size], rig, method).seconds for size in WINDOWS)
+    return within(f"{method.upper()} frame at ten times the window", long, "the usual window", usual, 15)
 
 
 def streams(rig: Rig) -> list[str]:
-    frame, shed = live.crowd(rig, 500)
-    result = verdict(f"{shed} shed, {frame.megabytes:.0f} MB", not shed and (frame.megabytes or 0) < 200)
-    load = f"{frame.seconds * 500 * RATE:.0%} of a core"
-    return ["500 streams at 30 Hz, two cores", load, "", "nothing shed, under 200 MB", result]
+    count, frame = live.most_streams(rig, 2000)
+    load = f"{frame.seconds * count * RATE:.0%} of the core, {frame.megabytes:.0f} MB"
+    return ["Streams at 30 Hz with nothing shed", load, "", "2,000", verdict(f"{count:,}", count >= 2000)]
+
+
+def over_zeromq(rig: Rig, baseline: Rig) -> list[str]:
+    ours, theirs = (live.frame_cost(build, Feed(flat=True)).seconds for build in (rig, baseline))
+    return within("A frame over ZeroMQ", ours, "the baseline", theirs, 0.5)
+
+
+def through_python(rig: Rig) -> list[str]:
+    return within(
+        "A frame through Python", python_frame(rig), "Rust", rig.kernel("builtin/decision-2d") / 2, 1.5
+    )
+
+
+def python_predict(rig: Rig) -> list[str]:
+    ours, theirs = rig.package(
+        "predict", rig.dataset(ZHANG), rig.dataset(replace(ZHANG, subjects=1, first=1000))
+    )
+    return faster("JBLD `predict` in Python, a clip", ours, "pyRiemann", theirs, 300)
 
 
 def rest(rig: Rig) -> list[str]:
@@ -80,10 +104,12 @@ def rest(rig: Rig) -> list[str]:
     return ["No input", f"{share:.2%} of a core", "", "under 1%", verdict(f"{share:.2%}", share < 0.01)]
 
 
-def training(work: str, data: Data, goal: int, rig: Rig) -> list[str]:
+def training(work: str, data: Data, goal: Cost, rig: Rig) -> list[str]:
     _, spent = rig.trained(data, "--method=auto")
-    result = verdict(duration(spent.seconds), spent.seconds < goal)
-    return [f"Training on {work}, two cores", cost(spent), "", f"under {goal} s", result]
+    result = verdict(duration(spent.seconds), spent.seconds <= goal.seconds)
+    if goal.megabytes and spent.megabytes:
+        result += ", " + verdict(f"{spent.megabytes:.0f} MB", spent.megabytes <= goal.megabytes)
+    return [f"Training on {work}, two cores", cost(spent), "", cost(goal), result]
 
 
 ROWS: dict[str, Callable[[Rig], list[str]]] = {
@@ -98,9 +124,12 @@ ROWS: dict[str, Callable[[Rig], list[str]]] = {
     "gak-avx2": partial(gak, "the kernel, held to AVX2", lambda rig: rig.kernel("align/gak-3d-avx2")),
     "gak-classify": partial(gak, "`classify`, with reading and the SVM", gak_command),
     "default": default,
+    **{f"window-{method}": partial(long_window, method) for method in ("jbld", "airm", "lerm", "kldm")},
+    "python-frame": through_python,
+    "python-predict": python_predict,
     "latency": latency,
     "streams": streams,
     "rest": rest,
-    "train-hour": partial(training, "an hour of recordings", HOUR, 20),
-    "train-takes": partial(training, "three takes of twelve gestures", Data(), 2),
+    "train-hour": partial(training, "an hour of recordings", HOUR, Cost(20)),
+    "train-takes": partial(training, "three takes of twelve gestures", Data(), Cost(1, 80)),
 }

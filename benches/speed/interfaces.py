@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from . import live
-from .commands import import_msr, play, start_up
+from . import live, studio
+from .commands import import_msr, play, python_frame, start_up
 from .messages import Feed
-from .rig import Cost, Rig
+from .rig import Cost, Data, Rig
 
 HEADER = ["Work", "Time and peak memory"]
 FEEDS = {
@@ -33,6 +33,10 @@ def from_file(feed: Feed, rig: Rig) -> Cost:
     return play(rig, None, feed).frame
 
 
+def in_python(people: int, rig: Rig) -> Cost:
+    return Cost(python_frame(rig, people))
+
+
 def call(name: str, rig: Rig) -> Cost:
     return Cost(rig.kernel(name))
 
@@ -47,6 +51,24 @@ ROWS: dict[str, tuple[str, Callable[[Rig], Cost]]] = {
         f"zeromq-{name}": (f"`run`, a frame over ZeroMQ: {title}", partial(live.frame_cost, feed=feed))
         for name, (title, feed) in FEEDS.items()
     },
+    "websocket": (
+        "`run`, a frame over WebSocket: JSON, 2D",
+        partial(live.frame_cost, feed=Feed(flat=True), websocket=True),
+    ),
+    "websocket-people": (
+        "`run`, a frame over WebSocket: JSON, 2D, ten people",
+        partial(live.frame_cost, feed=FEEDS["people"][1], websocket=True),
+    ),
+    "python": ("`Recognizer.push` in Python, a frame: 2D", partial(in_python, 1)),
+    "python-people": ("`Recognizer.push` in Python, a frame: 2D, ten people", partial(in_python, 10)),
+    "studio": (
+        "The studio, from the end of a take to a model: 36 takes",
+        partial(studio.lesson, data=Data()),
+    ),
+    "studio-data": (
+        "The studio, from the end of a take to a model: 360 takes",
+        partial(studio.lesson, data=Data(subjects=30)),
+    ),
     "start": ("Start-up", partial(start_up, model=None)),
     "import": ("`import`, 560 clips of 40 frames", partial(import_msr, count=560)),
     "import-data": ("`import`, 5,600 clips", partial(import_msr, count=5600)),

@@ -5,16 +5,19 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import zmq
+from websockets.sync.client import connect
 
 from .messages import RATE, Feed, stream
-from .rig import ONE_CORE, TWO_CORES, Cost, Rig, pinned
+from .rig import ONE_CORE, Cost, Rig, pinned
 
 SECONDS_OF_LATENCY, SECONDS_OF_CROWD, SECONDS_OF_REST = 20, 10, 3
 
@@ -54,7 +57,9 @@ def free_port() -> int:
 
 
 @contextmanager
-def station(command: Sequence[object], cores: Sequence[int], topic: bytes) -> Iterator[Station]:
+def station(
+    command: Sequence[object], cores: Sequence[int], topic: bytes, stdout: int | None = None
+) -> Iterator[Station]:
     """Starts a command in which SOURCE and SINK stand for its endpoints."""
     with (
         zmq.Context() as context,
@@ -65,7 +70,7 @@ def station(command: Sequence[object], cores: Sequence[int], topic: bytes) -> It
         publisher.rcvtimeo = 10_000
         ports = {"SOURCE": publisher.bind_to_random_port("tcp://127.0.0.1"), "SINK": free_port()}
         words = [f"tcp://127.0.0.1:{ports[word]}" if word in ports else word for word in map(str, command)]
-        with subprocess.Popen(pinned(words, cores), stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(pinned(words, cores), stdout=stdout, stderr=subprocess.DEVNULL) as process:
             try:
                 publisher.recv()
                 subscriber.subscribe(topic)
@@ -77,11 +82,11 @@ def station(command: Sequence[object], cores: Sequence[int], topic: bytes) -> It
 
 
 @contextmanager
-def daemon(rig: Rig, cores: Sequence[int], scores: bool = False) -> Iterator[Station]:
-    """The daemon with its built-in model."""
+def daemon(rig: Rig, cores: Sequence[int], *flags: object, topic: bytes = b"start/") -> Iterator[Station]:
+    """The daemon with its built-in model, and these flags."""
     http = free_port()
     command = [rig.gramline, "run", "--input", "SOURCE", "--output", "SINK", "--http", http]
-    with station(command + ["--scores"] * scores, cores, b"scores/" if scores else b"start/") as running:
+    with station([*command, *flags], cores, topic) as running:
         running.http = http
         yield running
 
@@ -98,7 +103,10 @@ def latency(rig: Rig) -> list[tuple[float, float]]:
     message = stream(rig, Feed(flat=True))
     relay = [sys.executable, Path(__file__).with_name("relay.py"), "SOURCE", "SINK"]
     delays: list[list[float]] = [[], []]
-    with daemon(rig, ONE_CORE, scores=True) as ours, station(relay, ONE_CORE, b"scores/") as theirs:
+    with (
+        daemon(rig, ONE_CORE, "--scores", topic=b"scores/") as ours,
+        station(relay, ONE_CORE, b"scores/") as theirs,
+    ):
         began = time.perf_counter()
         for number in range(SECONDS_OF_LATENCY * RATE):
             for turn, one in enumerate([ours, theirs]):
@@ -118,30 +126,53 @@ def latency(rig: Rig) -> list[tuple[float, float]]:
     ]
 
 
-def publish(running: Station, rig: Rig, feed: Feed, streams: int, seconds: int) -> Cost:
+def publish(
+    running: Station,
+    rig: Rig,
+    feed: Feed,
+    streams: int,
+    seconds: int,
+    send: Callable[[bytes], object] | None = None,
+) -> Cost:
     """Sends so many streams at 30 Hz, evenly spread. Returns the daemon's processor time for a frame."""
     message, count = stream(rig, feed), streams * seconds * RATE
+    send = send or running.publisher.send
     before, began = running.processor_seconds(), time.perf_counter()
     for sent in range(count):
         number, camera = divmod(sent, streams)
         if sent % 10 == 0:
             sleep_until(began + sent / (streams * RATE))
-        running.publisher.send(b"cam%d " % camera + message(number + 7 * camera))
+        send(b"cam%d " % camera + message(number + 7 * camera))
     if time.perf_counter() - began > 1.02 * seconds:
         raise RuntimeError("the publisher could not keep its pace")
     running.wait_for(count)
     return Cost((running.processor_seconds() - before) / count, running.peak_megabytes())
 
 
-def crowd(rig: Rig, streams: int) -> tuple[Cost, int]:
-    """The cost of a frame on two cores, which the publisher shares, and the frames and decisions shed."""
-    with daemon(rig, TWO_CORES) as running:
-        return publish(running, rig, Feed(flat=True), streams, SECONDS_OF_CROWD), running.metric("shed_total")
+def most_streams(rig: Rig, goal: int) -> tuple[int, Cost]:
+    """The most streams, up to the goal and in tenths of it, of which one core sheds nothing, and a frame's cost."""
+    config = rig.path(".toml")
+    config.write_text(f"[limits]\nstreams = {goal}\n")
+
+    def sheds(streams: int) -> bool:
+        with daemon(rig, ONE_CORE, "--config", config) as running:
+            costs[streams] = publish(running, rig, Feed(flat=True), streams, SECONDS_OF_CROWD)
+            return running.metric("shed_total") > 0
+
+    costs: dict[int, Cost] = {}
+    counts = range(goal // 10, goal + 1, goal // 10)
+    if not (sound := bisect_left(counts, True, key=sheds)):
+        raise RuntimeError(f"the daemon shed work with {counts[0]} streams")
+    return counts[sound - 1], costs[counts[sound - 1]]
 
 
-def frame_cost(rig: Rig, feed: Feed) -> Cost:
-    with daemon(rig, ONE_CORE) as running:
-        cost = publish(running, rig, feed, 200 // feed.people, 2)
+@cache
+def frame_cost(rig: Rig, feed: Feed, websocket: bool = False) -> Cost:
+    """With 200 people."""
+    address = f"ws://127.0.0.1:{free_port()}"
+    with daemon(rig, ONE_CORE, *["--input", f"@{address}"] * websocket) as running, ExitStack() as stack:
+        send = stack.enter_context(connect(address, compression=None, proxy=None)).send if websocket else None
+        cost = publish(running, rig, feed, 200 // feed.people, 3, send)
         if running.metric("shed_total"):
             raise RuntimeError("the daemon shed work")
         return cost

@@ -1,4 +1,4 @@
-"""The peers. `peers.py FUNCTION ARGUMENT...` runs one in a process of its own, and prints its answer."""
+"""The peers. `python -m speed.peers FUNCTION ARGUMENT...` runs one in a process of its own, and prints its answer."""
 
 import json
 import sys
@@ -63,12 +63,12 @@ def gak() -> float:
 
 
 def minirocket() -> float:
-    """One window of 57 channels and 32 frames, among 12 classes."""
-    from aeon.classification.convolution_based import MiniRocketClassifier
+    """The features alone of one window of 57 channels and 32 frames."""
+    from aeon.transformations.collection.convolution_based import MiniRocket
 
     windows = RANDOM.normal(size=(37, 57, 32)).astype(np.float32)
-    classifier = MiniRocketClassifier(random_state=1).fit(windows[1:], np.arange(36) % 12)
-    return best(lambda: classifier.predict(windows[:1]), 100)
+    transformer = MiniRocket(random_state=1).fit(windows[1:])
+    return best(lambda: transformer.transform(windows[:1]), 200)
 
 
 def blas() -> str:
@@ -81,5 +81,9 @@ def blas() -> str:
     )
 
 
+def answer(functions: dict[str, Any]) -> None:
+    print(json.dumps(functions[sys.argv[1]](*sys.argv[2:])))
+
+
 if __name__ == "__main__":
-    print(json.dumps(globals()[sys.argv[1]](*sys.argv[2:])))
+    answer(globals())

@@ -10,18 +10,30 @@ from importlib.metadata import version
 from pathlib import Path
 
 from . import goals, growth, interfaces
-from .figures import cost
+from .figures import MISSED, compared
 from .rig import CORES, Cost, Rig, output
 
-Row = Callable[[Rig], list[str]]
+# Takes the build and the baseline, if there is one.
+Row = Callable[[Rig, Rig | None], list[str]]
+# The rows of what no release has yet, which a baseline is not asked for.
+NEW = ("python", "websocket", "studio")
 
 
-def titled(title: str, cells: Sequence[Callable[[Rig], Cost]], rig: Rig) -> list[str]:
-    return [title, *(cost(cell(rig)) for cell in cells)]
+def goal(row: Callable[[Rig], list[str]], rig: Rig, baseline: Rig | None) -> list[str]:
+    return [*row(rig), row(baseline)[-1].replace(MISSED, "") if baseline else ""]
+
+
+def against_baseline(rig: Rig, baseline: Rig | None) -> list[str]:
+    return [*goals.over_zeromq(rig, baseline), ""] if baseline else []
+
+
+def titled(title: str, cells: Sequence[Callable[[Rig], Cost]], rig: Rig, baseline: Rig | None) -> list[str]:
+    return [title, *(compared(cell(rig), cell(baseline) if baseline else None) for cell in cells)]
 
 
 def tables(methods: list[str]) -> dict[str, tuple[list[str], dict[str, Row]]]:
     """Each table's header, and its rows by name."""
+    by_goal: dict[str, Row] = {name: partial(goal, row) for name, row in goals.ROWS.items()}
     by_method: dict[str, Row] = {
         name: partial(titled, title, [partial(cell, method=method) for method in methods])
         for name, (title, cell) in growth.ROWS.items()
@@ -30,7 +42,7 @@ def tables(methods: list[str]) -> dict[str, tuple[list[str], dict[str, Row]]]:
         name: partial(titled, title, [cell]) for name, (title, cell) in interfaces.ROWS.items()
     }
     return {
-        "goals": (goals.HEADER, goals.ROWS),
+        "goals": ([*goals.HEADER, "Baseline"], by_goal | {"zeromq": against_baseline}),
         "interfaces": (interfaces.HEADER, by_interface),
         "methods": (["Work", *(f"`{method}`" for method in methods)], by_method),
     }
@@ -58,7 +70,7 @@ def show(cells: Sequence[str]) -> None:
     print("| " + " | ".join(cells) + " |", flush=True)
 
 
-def measure(rig: Rig, words: list[str], methods: list[str] | None) -> bool:
+def measure(rig: Rig, baseline: Rig | None, words: list[str], methods: list[str] | None) -> bool:
     """Prints the rows whose names hold one of the words. Returns whether all could be measured."""
     print(setting(rig))
     sound = True
@@ -71,7 +83,8 @@ def measure(rig: Rig, words: list[str], methods: list[str] | None) -> bool:
         for name in chosen:
             began = time.monotonic()
             try:
-                show(rows[name](rig))
+                if cells := rows[name](rig, None if name.startswith(NEW) else baseline):
+                    show(cells)
             except RuntimeError as error:
                 sound = False
                 show([name, "**failed**", *[""] * (len(header) - 2)])

@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ PATIENCE = 0.4
 # A fixed kernel for OpenBLAS would slow the peers; threads would fight over their one core.
 PEER_ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
 PEER_ENVIRONMENT |= {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL", "NUMBA")}
+PEER_ENVIRONMENT["PYTHONPATH"] = str(Path(__file__).resolve().parents[1])
 
 
 @dataclass(frozen=True, order=True)
@@ -52,14 +53,25 @@ def output(command: Sequence[object], environment: dict[str, str] | None = None)
     return done.stdout
 
 
+@cache
+def script(module: str, *args: object) -> Any:
+    """The answer of one function in a module beside this one, run on one core."""
+    return json.loads(
+        output(pinned([sys.executable, "-m", f"speed.{module}", *args], ONE_CORE), PEER_ENVIRONMENT)
+    )
+
+
 class Rig:
+    """One build of gramline, and a folder of its own."""
+
     def __init__(self, folder: Path, gramline: Path, simulate: Path, kernels: Path) -> None:
         self.folder, self.gramline, self.simulate, self.kernels = folder, gramline, simulate, kernels
         self.paths = 0
         self.dataset = cache(self._dataset)
         self.trained = cache(self._trained)
         self.kernel = cache(self._kernel)
-        self.peer = cache(self._peer)
+        self.peer = partial(script, "peers")
+        self.package = partial(script, "package")
 
     def path(self, suffix: str = "") -> Path:
         """A name that is not yet taken."""
@@ -100,8 +112,3 @@ class Rig:
         output(pinned([self.kernels, "--bench", "--exact", name, *flags], ONE_CORE), os.environ | settings)
         estimates = json.loads((home / name / "new" / "estimates.json").read_text())
         return float(estimates["median"]["point_estimate"]) / 1e9
-
-    def _peer(self, *args: str) -> Any:
-        """The answer of one function in peers.py."""
-        command = [sys.executable, Path(__file__).with_name("peers.py"), *args]
-        return json.loads(output(pinned(command, ONE_CORE), PEER_ENVIRONMENT))

@@ -15,7 +15,7 @@ use crate::teaching::{Retrained, Setup, train_and_save};
 use crate::training::{Finding, Settings};
 
 /// Training waits until the rows have stood for so long, as more changes tend to follow one.
-const PAUSE: Duration = Duration::from_millis(700);
+const PAUSE: Duration = Duration::from_millis(300);
 
 /// What came of training on one version of the rows.
 #[derive(Default)]

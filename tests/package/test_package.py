@@ -95,7 +95,10 @@ def test_python_and_the_command_train_the_same_model(uav, signals, tmp_path):
 
 @pytest.mark.parametrize("strictness", [0, 1])
 def test_python_and_the_command_give_the_same_events(uav, tmp_path, strictness):
-    one, other = (uav.clips[uav.labels.index(label)][:150] for label in ("hover", "move_upward"))
+    one, other = (
+        max((clip for clip, own in zip(uav.clips, uav.labels, strict=True) if own == label), key=len)[:150]
+        for label in ("hover", "move_upward")
+    )
     beside = other + np.array([900, 0, 0], np.float32)[: other.shape[2]]
     frames = np.stack([one, beside], axis=1)
     frames[60:62] = np.nan

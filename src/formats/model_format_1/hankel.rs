@@ -108,7 +108,7 @@ impl HankelModel {
             window: Some(seconds),
             ..Settings::default()
         };
-        let clips = HankelClassifier { chain, means: ClassMeans { metric, hankel, grams: means } };
+        let clips = HankelClassifier::new(chain, ClassMeans { metric, hankel, grams: means });
         Ok((settings, embedding, live, ClipClassifier::Hankel(clips)))
     }
 }

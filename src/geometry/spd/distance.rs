@@ -11,6 +11,7 @@
 //!
 //! and by the matrix determinant lemma, gap(t) needs one determinant of the size of X's rank.
 
+use itertools::Itertools;
 use nalgebra::DMatrix;
 
 use super::quadrature::Spectrum;
@@ -29,14 +30,35 @@ pub struct Divergence {
     pub bound: bool,
 }
 
+/// Uᵀ of each of some means, in the single precision in which they are stored.
+#[derive(Debug)]
+pub(crate) struct RoundedBases(Vec<DMatrix<f32>>);
+
+impl RoundedBases {
+    pub fn of(means: &[Gram]) -> Self {
+        Self(means.iter().map(|mean| mean.basis.map(|entry| entry as f32).transpose()).collect())
+    }
+}
+
+/// O = UᵀV.
+fn overlap(x: &Gram, m: &Gram) -> Result<DMatrix<f64>, SpdError> {
+    match x.size() == m.size() {
+        true => Ok(dense::product(view(&m.basis).transpose(), view(&x.basis))),
+        false => Err(SpdError::Sizes(x.size(), m.size())),
+    }
+}
+
 impl Metric {
     /// The divergence between two matrices.
     pub fn divergence(self, a: &Gram, b: &Gram) -> Result<f64, SpdError> {
-        if a.size() != b.size() {
-            return Err(SpdError::Sizes(a.size(), b.size()));
+        self.by_overlap(a, b, &overlap(a, b)?)
+    }
+
+    /// The divergence, given O = UᵀV.
+    fn by_overlap(self, x: &Gram, m: &Gram, overlap: &DMatrix<f64>) -> Result<f64, SpdError> {
+        if x.rank() > m.rank() {
+            return self.by_overlap(m, x, &overlap.transpose());
         }
-        let (x, m) = if a.rank() <= b.rank() { (a, b) } else { (b, a) };
-        let overlap = dense::product(view(&m.basis).transpose(), view(&x.basis));
         let apart = || self.size_of(x) + self.size_of(m);
         let shared = |f: fn(f64) -> f64, g: fn(f64) -> f64| {
             let of_m: Vec<f64> = m.excess.iter().copied().map(f).collect();
@@ -47,11 +69,11 @@ impl Metric {
         let value = match self {
             Self::Lerm => apart() - 2.0 * shared(f64::ln_1p, f64::ln_1p),
             Self::Kldm => apart() - 0.5 * (shared(|w| w, inverse_deficit) + shared(inverse_deficit, |w| w)),
-            Self::Jbld => gap(x, m, &overlap, 1.0)?,
+            Self::Jbld => gap(x, m, overlap, 1.0)?,
             Self::Airm => Spectrum::of_ratio(x.top(), m.top())
                 .nodes_within(LOG_ERROR)
                 .iter()
-                .map(|node| Ok(2.0 * node.weight / node.t * gap(x, m, &overlap, node.t)?))
+                .map(|node| Ok(2.0 * node.weight / node.t * gap(x, m, overlap, node.t)?))
                 .sum::<Result<f64, SpdError>>()?,
         };
         Ok(value.max(0.0))
@@ -59,13 +81,39 @@ impl Metric {
 
     /// The divergence of `x` from each mean. The least is exact; under AIRM others may be bounds.
     pub fn divergences(self, x: &Gram, means: &[Gram]) -> Result<Vec<Divergence>, SpdError> {
+        self.by_overlaps(x, means, &means.iter().map(|mean| overlap(x, mean)).try_collect::<_, Vec<_>, _>()?)
+    }
+
+    /// As [`divergences`](Self::divergences), with the overlaps in single precision. They are most of the work.
+    pub(crate) fn rounded_divergences(
+        self,
+        x: &Gram,
+        means: &[Gram],
+        bases: &RoundedBases,
+    ) -> Result<Vec<Divergence>, SpdError> {
+        let own = x.basis.map(|entry| entry as f32);
+        let overlap = |basis: &DMatrix<f32>| {
+            let mut overlap = DMatrix::zeros(basis.nrows(), x.rank());
+            dense::set_product_f32(view_mut(&mut overlap), view(basis), view(&own));
+            overlap.map(f64::from)
+        };
+        self.by_overlaps(x, means, &bases.0.iter().map(overlap).collect_vec())
+    }
+
+    fn by_overlaps(
+        self,
+        x: &Gram,
+        means: &[Gram],
+        overlaps: &[DMatrix<f64>],
+    ) -> Result<Vec<Divergence>, SpdError> {
         let bound = self == Self::Airm;
         let first = if bound { Self::Lerm } else { self };
-        let mut all = (means.iter())
-            .map(|mean| Ok(Divergence { value: first.divergence(x, mean)?, bound }))
+        let mut all = (means.iter().zip(overlaps))
+            .map(|(mean, overlap)| Ok(Divergence { value: first.by_overlap(x, mean, overlap)?, bound }))
             .collect::<Result<Vec<_>, SpdError>>()?;
         while let Some(class) = unsettled(&all) {
-            all[class] = Divergence { value: self.divergence(x, &means[class])?, bound: false };
+            all[class] =
+                Divergence { value: self.by_overlap(x, &means[class], &overlaps[class])?, bound: false };
         }
         Ok(all)
     }
@@ -103,7 +151,12 @@ pub(super) fn resolvent_deficit(w: f64, t: f64) -> f64 {
 /// gap(t) when X is the identity.
 pub(super) fn gap_at_rest(m: &Gram, t: f64) -> f64 {
     let share = t / (1.0 + t);
-    m.excess.iter().map(|w| (share * w).ln_1p() - share * w.ln_1p()).sum()
+    log_det(&m.excess, share) - share * log_det(&m.excess, 1.0)
+}
+
+/// Σ log(1 + scale · w). A product of eight factors is far from overflow, and a logarithm is slow.
+fn log_det(excess: &[f64], scale: f64) -> f64 {
+    excess.chunks(8).map(|some| some.iter().map(|w| 1.0 + scale * w).product::<f64>().ln()).sum()
 }
 
 fn gap(x: &Gram, m: &Gram, overlap: &DMatrix<f64>, t: f64) -> Result<f64, SpdError> {
@@ -116,6 +169,5 @@ fn gap(x: &Gram, m: &Gram, overlap: &DMatrix<f64>, t: f64) -> Result<f64, SpdErr
         small[(j, j)] = 1.0 + x.excess[j] / (1.0 + t);
     }
     dense::add_lower_product(view_mut(&mut small), -1.0, view(&scaled).transpose(), view(&scaled));
-    let log_det_x: f64 = x.excess.iter().map(|w| w.ln_1p()).sum();
-    Ok(gap_at_rest(m, t) + Cholesky::new(small)?.log_det() - log_det_x / (1.0 + t))
+    Ok(gap_at_rest(m, t) + Cholesky::new(small)?.log_det() - log_det(&x.excess, 1.0) / (1.0 + t))
 }

@@ -32,6 +32,7 @@ use serde::{Deserialize, Serialize};
 
 pub use bank::Bank;
 pub use distance::Divergence;
+pub(crate) use distance::RoundedBases;
 pub use gram::{Gram, Hankel};
 pub use log_window::{LogWindow, packed_logarithm};
 pub use mean::TOLERANCE;

@@ -1,9 +1,11 @@
 //! Zhang et al.'s method: the Gram matrix of a clip's Hankel matrix of velocities, and the nearest class mean.
 
+use std::sync::{Arc, OnceLock};
+
 use serde::{Deserialize, Serialize};
 
 use super::bones::BoneChain;
-use crate::geometry::spd::{Divergence, Gram, Hankel};
+use crate::geometry::spd::{Divergence, Gram, Hankel, RoundedBases};
 use crate::recognizer::event::Score;
 use crate::recognizer::features::divergences::ClassMeans;
 use crate::skeleton::{Clip, Rig};
@@ -13,6 +15,9 @@ use crate::skeleton::{Clip, Rig};
 pub(crate) struct HankelClassifier {
     pub chain: BoneChain,
     pub means: ClassMeans,
+    /// Made at first use.
+    #[serde(skip)]
+    bases: OnceLock<Arc<RoundedBases>>,
 }
 
 /// The Gram matrix of the velocities of poses that lie end to end, or `None` if there is no pose.
@@ -24,9 +29,15 @@ pub(crate) fn gram_of_velocities(hankel: Hankel, poses: &[f32]) -> Option<Gram> 
 }
 
 impl HankelClassifier {
+    pub fn new(chain: BoneChain, means: ClassMeans) -> Self {
+        Self { chain, means, bases: OnceLock::new() }
+    }
+
     pub fn scores(&self, clip: Clip<'_>) -> Option<Vec<Score>> {
         let ClassMeans { metric, hankel, grams } = &self.means;
-        let divergences = metric.divergences(&gram_of_velocities(*hankel, &self.chain.clip(clip))?, grams);
+        let bases = self.bases.get_or_init(|| Arc::new(RoundedBases::of(grams)));
+        let divergences =
+            metric.rounded_divergences(&gram_of_velocities(*hankel, &self.chain.clip(clip))?, grams, bases);
         let score = |Divergence { value, bound }| Score { value: -value as f32, confidence: 0.0, bound };
         Some(divergences.ok()?.into_iter().map(score).collect())
     }

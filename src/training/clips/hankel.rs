@@ -39,7 +39,7 @@ pub(in crate::training) fn fit(
         mean
     };
     let grams = (0..corpus.labels.len()).into_par_iter().map(mean).collect::<Result<_, _>>()?;
-    Ok(HankelClassifier { chain, means: ClassMeans { metric, hankel, grams } })
+    Ok(HankelClassifier::new(chain, ClassMeans { metric, hankel, grams }))
 }
 
 /// The mean of one label's Gram matrices, as it will be stored.

@@ -1,7 +1,7 @@
 //! A file of events that holds only whole lines, and follows its name.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use same_file::Handle;
@@ -14,10 +14,12 @@ const LONGEST_LINE: u64 = 8 << 20;
 
 /// Where lines are written: a file, a pipe or a device.
 pub(super) struct EventLog {
-    file: Handle,
+    file: File,
     is_regular: bool,
-    /// The name that is opened anew when it no longer leads to the file.
-    path: Option<PathBuf>,
+    /// Whether it is standard output on a console, which on Windows takes no UTF-8 but through `std`.
+    is_console: bool,
+    /// The name that is opened anew when it no longer leads to the file, and that file's identity.
+    name: Option<(PathBuf, Handle)>,
     /// Whether the last try at that failed.
     astray: bool,
 }
@@ -26,25 +28,27 @@ impl EventLog {
     /// Opens a file for appending. `-` is standard output.
     pub(super) fn open(path: &Path) -> io::Result<Self> {
         let is_stdout = path == "-";
-        let mut file = match is_stdout {
-            true => Handle::stdout()?,
-            false => Handle::from_file(File::options().append(true).create(true).open(path)?)?,
-        };
-        let is_regular = file.as_file().metadata()?.is_file();
-        let path = (is_regular && !is_stdout).then(|| path.to_owned());
-        if let Some(path) = &path {
-            mend_last_line(path, file.as_file_mut())?;
+        let mut file =
+            if is_stdout { stdout()? } else { File::options().append(true).create(true).open(path)? };
+        // On Windows, a pipe or a console has no metadata.
+        let is_regular = file.metadata().is_ok_and(|found| found.is_file());
+        let mut name = None;
+        if is_regular && !is_stdout {
+            mend_last_line(path, &mut file)?;
+            name = Some((path.to_owned(), Handle::from_file(file.try_clone()?)?));
         }
-        Ok(Self { file, is_regular, path, astray: false })
+        Ok(Self { is_console: is_stdout && file.is_terminal(), file, is_regular, name, astray: false })
     }
 
     /// Writes whole lines. If a file takes only some, it is cut back to the last whole one.
     pub(super) fn write(&mut self, lines: &[u8]) -> io::Result<()> {
-        if !self.is_regular {
-            return self.file.as_file_mut().write_all(lines);
+        if self.is_console {
+            return io::stdout().write_all(lines);
+        } else if !self.is_regular {
+            return self.file.write_all(lines);
         }
         self.follow_name();
-        let file = self.file.as_file_mut();
+        let file = &mut self.file;
         // A second write could only fail, and past a limit of size it would kill the process.
         let written = file.write(lines)?;
         if written == lines.len() {
@@ -61,8 +65,10 @@ impl EventLog {
 
     /// Opens the name anew if the file was renamed or deleted. While that fails, the old file is kept.
     fn follow_name(&mut self) {
-        let moved = |path: &&PathBuf| !Handle::from_path(path).is_ok_and(|named| named == self.file);
-        let Some(path) = self.path.as_ref().filter(moved) else { return };
+        let Some((path, own)) = &self.name else { return };
+        if Handle::from_path(path).is_ok_and(|named| named == *own) {
+            return;
+        }
         match FileKind::EventLog.check(path).map_err(io::Error::other).and_then(|()| Self::open(path)) {
             Ok(log) => {
                 log::info!("{} was renamed or deleted, and is opened anew", path.display());
@@ -77,6 +83,15 @@ impl EventLog {
             Err(_) => {}
         }
     }
+}
+
+/// Standard output, with no buffer.
+fn stdout() -> io::Result<File> {
+    #[cfg(unix)]
+    let own = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let own = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    own.map(File::from)
 }
 
 /// Removes an event that a crash cut short, and ends any other unfinished last line.

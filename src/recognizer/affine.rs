@@ -53,7 +53,12 @@ impl Affine {
     pub fn apply(&self, x: &[f32], out: &mut [f32]) {
         let out = &mut out[..self.outputs()];
         out.copy_from_slice(&self.bias);
-        self.packed.get_or_init(|| Arc::new(PackedMatrix::new(&self.weights, x.len()))).add_product(x, out);
+        self.pack().add_product(x, out);
+    }
+
+    /// Packs W, if that has not been done. From then on, nothing allocates.
+    pub fn pack(&self) -> &PackedMatrix {
+        self.packed.get_or_init(|| Arc::new(PackedMatrix::new(&self.weights, self.inputs())))
     }
 
     /// Whether one that was read from outside is finite and takes so many numbers.

@@ -59,7 +59,7 @@ thread_local! {
     static SCRATCH: RefCell<Vec<f32>> = const { RefCell::new(Vec::new()) };
 }
 
-/// One person's features and scores. Nothing allocates after a thread's first decision.
+/// One person's features and scores. Nothing allocates after the first decision.
 pub(crate) struct ScoreStream {
     stream: FeatureStream,
     /// How many features there are, and how many more numbers a decision needs.
@@ -69,6 +69,10 @@ pub(crate) struct ScoreStream {
 
 impl ScoreStream {
     pub fn new(embedding: &Embedding, live: &LiveModel) -> Self {
+        // A gate may first be used at any time.
+        for class in &live.classes {
+            class.gate.whitening.pack();
+        }
         Self {
             stream: FeatureStream::new(embedding, &live.features, 0),
             sizes: (live.features.len(), live.scorer.scratch_len().max(embedding.state_len())),

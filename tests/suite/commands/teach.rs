@@ -127,6 +127,7 @@ fn a_label_never_becomes_a_path_or_a_formula() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn an_interrupted_lesson_keeps_its_earlier_takes() {
     for signal in [crate::support::Stop::Interrupt, crate::support::Stop::Kill] {
         let folder = tempdir().unwrap();

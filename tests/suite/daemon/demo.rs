@@ -19,6 +19,7 @@ fn the_demo_shows_each_label_beside_the_signal_being_performed() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn the_demo_stops_cleanly_on_a_signal() {
     let mut demo = gramline(["demo"]).stdout(Stdio::piped()).stderr(Stdio::null()).start();
     let mut lines = BufReader::new(demo.stdout.take().unwrap()).lines();

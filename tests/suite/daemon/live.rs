@@ -19,6 +19,7 @@ fn stream_names(heartbeat: &Value) -> Vec<&str> {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_burst_gives_the_events_of_the_file() {
     let frames = performing(&[Signal::Hover, Signal::MoveToLeft]);
     let (mut daemon, camera) = Watched::live(PATIENT, &[]);
@@ -44,6 +45,7 @@ fn a_label_is_suspected_before_it_starts_and_heartbeats_give_the_frame_rate() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn either_signal_ends_what_is_active_and_each_run_has_its_own_name() {
     let (frames, _) = interrupted(Signal::Hover);
     let runs = [Stop::Interrupt, Stop::Terminate].map(|signal| {
@@ -117,6 +119,7 @@ fn topics_are_matched_whole() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn two_inputs_never_feed_one_stream() {
     let (frames, _) = interrupted(Signal::Hover);
     let cameras = [camera(), camera(), camera()];

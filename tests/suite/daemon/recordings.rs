@@ -89,6 +89,7 @@ fn a_recording_that_cannot_be_used_fails_by_name_and_spoils_no_other() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn standard_input_is_labelled_as_it_comes_and_a_signal_stops_it() {
     let (frames, _) = interrupted(Signal::Hover);
     let mut daemon = Watched::start("", &["--input", "-"]);

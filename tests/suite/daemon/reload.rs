@@ -16,6 +16,7 @@ fn renamed(old: &str, new: &str) -> Model {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_changed_model_is_taken_up_and_a_bad_one_is_not() {
     let folder = TempDir::new().unwrap();
     let path = folder.path().join("signals.model");

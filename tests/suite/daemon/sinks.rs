@@ -39,6 +39,7 @@ fn a_closed_pipe_is_no_error() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_closed_pipe_does_not_stop_the_other_outputs() {
     let mut beside = Beside::start();
     drop(beside.daemon.stdout.take());
@@ -53,6 +54,7 @@ fn a_full_disk_stops_the_daemon_with_an_error() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_file_that_fills_up_ends_with_a_whole_line() {
     let folder = TempDir::new().unwrap();
     write(&folder, "hover.jsonl", json_lines(&performing(&[Signal::Hover])));
@@ -69,6 +71,7 @@ fn a_file_that_fills_up_ends_with_a_whole_line() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_log_that_is_renamed_or_deleted_is_opened_anew() {
     let folder = TempDir::new().unwrap();
     let (log, rotated) = (folder.path().join("events.jsonl"), folder.path().join("events.1"));
@@ -140,6 +143,7 @@ impl Beside {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_stalled_pipe_stops_the_heartbeats_and_misses_nothing() {
     let mut beside = Beside::start();
     beside.stall();
@@ -153,6 +157,7 @@ fn a_stalled_pipe_stops_the_heartbeats_and_misses_nothing() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_stalled_pipe_cannot_keep_the_daemon_from_stopping() {
     let mut beside = Beside::start();
     beside.stall();

@@ -38,6 +38,7 @@ fn a_recording_is_whole_after_every_frame() {
 
 /// Runs itself again under a limit on the size of files, which fails a write part-way as a full disk does.
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn a_full_disk_keeps_the_complete_frames() {
     const PATH: &str = "GRAMLINE_TEST_LIMITED_FILE";
     let frames = take(200);

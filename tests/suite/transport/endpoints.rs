@@ -4,8 +4,9 @@ use crate::support::{Run, gramline};
 
 #[test]
 fn endpoints_print_as_they_were_written() {
+    let ipc = cfg!(unix).then_some("@ipc:///tmp/a b");
     for text in
-        ["tcp://127.0.0.1:5555", "@tcp://*:1", "tcp://[::1]:80", "tcp://cam-1.lab:9", "@ipc:///tmp/a b"]
+        ["tcp://127.0.0.1:5555", "@tcp://*:1", "tcp://[::1]:80", "tcp://cam-1.lab:9"].into_iter().chain(ipc)
     {
         let endpoint: Endpoint = text.parse().unwrap();
         assert_eq!(endpoint.to_string(), text);
@@ -32,6 +33,12 @@ fn a_bad_endpoint_names_its_fault() {
 }
 
 #[test]
+#[cfg(windows)]
+fn ipc_is_refused_with_what_to_use_instead() {
+    assert!("ipc://poses".parse::<Endpoint>().unwrap_err().to_string().contains("on Windows, use tcp://"));
+}
+
+#[test]
 fn file_names_are_not_endpoints() {
     for text in
         ["-", "walk.csv", "@home.jsonl", "./tcp://x", "C:/poses.jsonl", "./12:30", "walk 12:30.csv", "001"]
@@ -54,6 +61,7 @@ fn an_address_without_its_scheme_is_not_taken_for_a_file() {
 fn only_loopback_and_ipc_are_local() {
     let local = |text: &str| text.parse::<Endpoint>().unwrap().is_local();
     assert!(local("tcp://127.0.0.1:1") && local("tcp://localhost:1") && local("tcp://[::1]:1"));
+    #[cfg(unix)]
     assert!(local("ipc://poses"));
     assert!(!local("tcp://*:1") && !local("tcp://0.0.0.0:1") && !local("tcp://camera:1"));
 }

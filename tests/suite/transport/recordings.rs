@@ -56,6 +56,7 @@ fn a_replay_at_full_speed_is_recorded_whole_whoever_listens() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn a_replay_keeps_its_pace_and_loops_with_rising_times() {
     let file = tempfile::NamedTempFile::with_suffix(".jsonl").unwrap();
     write_frames(file.path(), 10);
@@ -89,6 +90,7 @@ fn record_keeps_every_frame_through_kill_9() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs a Unix shell")]
 fn record_keeps_whole_frames_when_the_file_cannot_grow() {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("full.jsonl");
@@ -124,6 +126,7 @@ fn record_filters_exactly_and_counts_bad_messages() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn record_replaces_a_file_only_when_asked_and_only_with_frames() {
     let folder = tempfile::tempdir().unwrap();
     let (old, new) = (folder.path().join("old.jsonl"), folder.path().join("new.jsonl"));

@@ -73,6 +73,7 @@ fn only_subscribed_topics_arrive_and_an_empty_topic_sends_one_part() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs Unix sockets")]
 fn a_subscriber_may_start_first_and_outlives_its_publishers() {
     let folder = tempfile::tempdir().unwrap();
     let endpoint = ipc(&folder.path().join("poses"));

@@ -115,6 +115,7 @@ fn it_is_read_only_and_every_answer_has_the_policy() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "needs signals")]
 fn idle_connections_neither_lock_others_out_nor_hold_up_the_exit() {
     let mut served = Served::start(&[]);
     let mut idle: Vec<_> = (0..100).map(|_| served.connect()).collect();

@@ -11,4 +11,5 @@ mod signaller;
 mod support;
 mod tracking;
 mod transport;
+mod uav;
 mod web;

@@ -1,6 +1,7 @@
 //! The default recogniser and the built-in model, on simulated people unless a test says otherwise.
 
 mod builtin;
+mod builtin_real;
 mod detector;
 mod learning;
 mod marks;

@@ -64,7 +64,8 @@ struct Stages {
     /// The normalised poses in all, and those since the last decision.
     poses: usize,
     undecided: usize,
-    /// The onset of the active label.
+    /// The time of the first of them, and the onset of the active label.
+    first: f64,
     since: f64,
     /// The time of the last frame, and the running mean of the seconds between frames.
     last: Option<f64>,
@@ -93,6 +94,7 @@ impl Detector {
             seen: vec![true; rig.joints.len()],
             poses: 0,
             undecided: 0,
+            first: 0.0,
             since: 0.0,
             last: None,
             period: 0.0,
@@ -112,6 +114,9 @@ impl Detector {
                 stages.forget(EndReason::Lost).into_iter().for_each(&mut *emit);
             }
             Tick::Pose(at, pose) => {
+                if stages.poses == 0 {
+                    stages.first = at.min(t);
+                }
                 stages.push(pose);
                 stages.decide(at.min(t), pace, emit);
             }
@@ -241,7 +246,7 @@ impl Stages {
         let Learned { labels, embedding, live, .. } = self.model.learned();
         let (class, smoother) = (&live.classes[label], &self.smoothers[label]);
         let poses = (smoother.run() + (class.lead * embedding.rate).round() as usize).min(self.poses - 1);
-        self.since = t - poses as f64 / embedding.rate;
+        self.since = (t - poses as f64 / embedding.rate).max(self.first);
         if class.kind == Kind::Repeated {
             self.counter.start(poses);
         }

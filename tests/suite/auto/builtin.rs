@@ -27,14 +27,18 @@ fn evidence(model: Arc<Model>, frames: &[Frame]) -> Vec<f32> {
 fn are_what_the_signaller_trains() {
     let mut script = Signal::ALL.map(|signal| (Action::Signal(signal), 4.0)).to_vec();
     script.extend([(Action::Fall, 3.0), (Action::StandUp, 4.5)]);
-    let frames = Signaller::new(STRANGER, Stage::default()).perform(&script).frames;
+    let perform = |seed| Signaller::new(seed, Stage::default()).perform(&script).frames;
+    let people = (STRANGER..STRANGER + 12).map(perform).collect_vec();
+    let of_all = |model: Arc<Model>| people.iter().flat_map(|one| evidence(model.clone(), one)).collect_vec();
     for builtin in Builtin::ALL {
         let (fresh, stored) = (Arc::new(builtin.train().unwrap()), builtin.model());
         assert!(fresh.kinds().eq(stored.kinds()));
         // Other vector instructions round differently, and gradient descent then takes another path.
-        let (fresh, stored) = (evidence(fresh, &frames), evidence(stored, &frames));
+        let (fresh, stored) = (of_all(fresh), of_all(stored));
         let apart: f32 = fresh.iter().zip_eq(&stored).map(|(fresh, stored)| (fresh - stored).abs()).sum();
-        assert!(apart < 0.2 * stored.iter().sum::<f32>(), "{builtin:?} is {apart} apart");
+        let share = apart / stored.iter().sum::<f32>();
+        println!("{builtin:?}: the evidence differs by {share:.3} of its sum");
+        assert!(share < 0.2);
     }
 }
 

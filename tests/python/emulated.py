@@ -39,11 +39,11 @@ def test_pyzmq_peers_get_the_events_that_linux_gives(
 
         daemon = Attached(start, context, free_endpoint(), free_endpoint(), ["--config", "patient.toml"])
         for stream, frames in streams.items():
-            # A last frame with nobody in it, long after, ends whatever is active.
-            last = {"t": frames[-1]["t"] + 2, "layout": "coco-18", "people": []}
-            for frame in [*frames, last]:
+            # Two seconds with nobody in view end whatever is active.
+            times = [round(frames[-1]["t"] + tick / 25, 2) for tick in range(1, 51)]
+            for frame in frames + [{"t": t, "layout": "coco-18", "people": []} for t in times]:
                 daemon.publisher.send_multipart([stream.encode(), json.dumps(frame).encode()])
-            daemon.reached(stream, last["t"])
+            daemon.reached(stream, times[-1])
         events = [event for event in daemon.events if event["type"] in ("start", "end", "lost")]
         return [{key: event[key] for key in event.keys() - {"seq", "sent"}} for event in events]
 

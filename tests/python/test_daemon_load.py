@@ -68,7 +68,8 @@ def test_a_million_mixed_messages(data, table_frames, spawn, free_endpoint, free
     messages = mixed([templates(table_frames(clip, "coco-18")[:110]) for clip in clips])
     source, sink, config = free_endpoint(), free_endpoint(), tmp_path / "gramline.toml"
     config.write_text(
-        f"scores = true\n[limits]\nlost_after = 0.5\n[[output]]\nsink = '{sink}'\n"
+        f"scores = true\n[limits]\nlost_after = 0.5\nstreams = 1024\npeople = 4096\n"
+        f"[[output]]\nsink = '{sink}'\n"
         "[[output]]\nsink = 'events.jsonl'\ntypes = ['start', 'end']\n"
     )
     began = time.monotonic()

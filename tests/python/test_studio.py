@@ -390,7 +390,7 @@ def test_check_leads_to_a_wrong_take_and_sets_the_strictness(studio, tab, folder
 
 def test_a_model_that_will_not_work_says_so(studio, tab, folder, data):
     rows = copy(data, folder, DUCKS)
-    write_rows(folder, [{**row, "label": "abcd"[place % 4]} for place, row in enumerate(rows)])
+    write_rows(folder, [{**row, "label": "abcde"[place % 5]} for place, row in enumerate(rows)])
     studio()
     page = tab("#check")
     expect(page.locator("#summary b")).to_have_text("This model will not work", timeout=120_000)
